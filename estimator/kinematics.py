@@ -17,9 +17,10 @@ Flags = NDArray[np.bool_]
 
 JUMP_FACTOR = 6.0
 _USUAL_SPEED_S = 3.0  # how long the group's usual speed is remembered
+_LONGEST_JUMP_S = 0.5
 
-# NaN marks what is unknown, so of the fast-math flags only those that respect it are set.
-kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "arcp", "nsz"})
+# NaN marks what is unknown, so only some fast-math flags are safe: even "reassoc" breaks `isfinite`.
+kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp", "nsz"})
 
 
 @dataclass(frozen=True)
@@ -103,8 +104,8 @@ def unit(vectors: Floats) -> Floats:
 def jump_memory(fish: int) -> tuple[Floats, Floats]:
     """What `find_jumps` carries from one call to the next.
 
-    For each fish, its last sighting (time, x, y) and step (vx, vy, whether that was a jump). For the group,
-    the fading sum and count of its speeds.
+    For each fish, its last sighting (time, x, y) and step (vx, vy, and for how long it has been jumping).
+    For the group, the fading sum and count of its speeds.
     """
     return np.full((fish, 6), np.nan), np.zeros(2)
 
@@ -135,14 +136,17 @@ def find_jumps(
             vx, vy = (x - last[i, 1]) / elapsed, (y - last[i, 2]) / elapsed
             speed = math.sqrt(vx * vx + vy * vy)
             change = math.sqrt((vx - last[i, 3]) ** 2 + (vy - last[i, 4]) ** 2)
-            jump = speed > limit and not change < speed / 2
+            # A dart carries on from the step before. So does a jump that a tracker has filled in along a
+            # straight line, but in steps more equal than a fish makes.
+            filled_in = 0 < last[i, 5] < _LONGEST_JUMP_S and change < speed / 20
+            jump = speed > limit and (filled_in or not change < speed / 2)
             if not jump and speed > 0:
                 total, count = total + speed, count + 1
             if not jump and last[i, 5] == 0 and change > 0:
                 jitter[t, i] = change / fps
             jumps[t, i] = jump
             last[i, 0], last[i, 1], last[i, 2] = times[t], x, y
-            last[i, 3], last[i, 4], last[i, 5] = vx, vy, jump
+            last[i, 3], last[i, 4], last[i, 5] = vx, vy, (last[i, 5] + elapsed if jump else 0.0)
         usual[0], usual[1] = total, count
 
 

@@ -93,7 +93,7 @@ def solve(problem: Problem, penalty: Penalty, sigma: float) -> tuple[float, floa
             for j in range(n):
                 w[j] = (w[j] + vectors[_BEFORE, j]) / 2
             continue
-        if optimal:  # then the side on which σ's fixed point lies is known
+        if optimal and abs(residual - sigma) > 1e-6 * speed:  # the side of σ's fixed point is then sure
             low, high = (sigma, high) if residual > sigma else (low, sigma)
         move_sigma = penalty.noise_scaled and (bold or optimal)
 

@@ -20,7 +20,9 @@ from .solver import Problem, solve
 
 _REBUILD_WINDOWS = 50  # sliding sums gather rounding errors, so they start afresh this often
 _STILL = 0.9  # distance covered over jitter: 0.58 for pure tracking noise, and far more for swimming
-_ROWS, _SECONDS, _TRAVEL, _JITTER, _STIMULATED, _PEAK, _SIGMA = range(7)  # columns of `_Window.tally`
+_ROWS, _SECONDS, _TRAVEL, _JITTER, _STEADY, _STIMULATED, _PEAK, _SIGMA = range(
+    8
+)  # columns of `_Window.tally`
 _LENGTH, _AGE = range(2)  # of `_Window.frames`
 
 
@@ -37,7 +39,7 @@ class _Window(NamedTuple):
     gram: Floats  # (fish, fish + 1, fish + 1)
     sums: Floats  # (fish, 2, fish + 1)
     missing: NDArray[np.int64]  # (fish, fish) rows of i in which j has no position
-    tally: Floats  # (fish, 7)
+    tally: Floats  # (fish, 8)
     frames: NDArray[np.int64]  # frames in the window, and since the sums were rebuilt
     previous: Floats  # (fish, fish) the last weights
     row: Floats  # (2, fish + 1) room for one frame's columns
@@ -57,7 +59,7 @@ class VelocityModel:
             np.zeros((fish, fish + 1, fish + 1)),
             np.zeros((fish, 2, fish + 1)),
             np.zeros((fish, fish), np.int64),
-            np.zeros((fish, 7)),
+            np.zeros((fish, 8)),
             np.zeros(2, np.int64),
             np.zeros((fish, fish)),
             np.zeros((2, fish + 1)),
@@ -126,8 +128,9 @@ def _advance(
                     mean[0, j], mean[1, j] = sums[i, 0, j] * share, sums[i, 1, j] * share
                     for m in range(fish + 1):
                         mean_gram[j, m] = gram[i, j, m] * share
-                travel = tally[i, _TRAVEL] * timing.span / timing.fps
-                moving = mean_gram[fish, fish] > 0 and travel > _STILL * tally[i, _JITTER]
+                # Tracking noise on a resting fish is not motion. Nor does one glitch put a swimmer at rest.
+                swimming = tally[i, _TRAVEL] > _STILL * tally[i, _JITTER] or tally[i, _STEADY] * share > 0.5
+                moving = swimming and mean_gram[fish, fish] > 0
                 for j in range(fish):
                     allowed[j] = tally[i, _STIMULATED] > 0 if j == i else missing[i, j] == 0
                     w[j] = previous[i, j] if allowed[j] and moving else 0.0
@@ -179,6 +182,8 @@ def _count(scene: Scene, t: int, sign: int, timing: Timing, window: _Window) -> 
                 gram[i, j, m] += px * row[0, m] + py * row[1, m]
         tally[i, _ROWS] += sign
         tally[i, _SECONDS] += sign * seconds
-        tally[i, _TRAVEL] += sign * math.sqrt(vx * vx + vy * vy)
+        travel = math.sqrt(vx * vx + vy * vy) * timing.span / timing.fps
+        tally[i, _TRAVEL] += sign * travel
+        tally[i, _STEADY] += sign * (travel > jitter[t, i])
         tally[i, _JITTER] += sign * jitter[t, i]
         tally[i, _STIMULATED] += sign * (row[0, i] != 0 or row[1, i] != 0)
