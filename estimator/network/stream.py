@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..kinematics import Floats
+from .evidence import LeaderWatch
 from .indices import compute_indices
 from .scene import BRIDGE_S, Observer, Scene, Tracks
 from .settings import NetworkSettings, Timing
@@ -48,8 +49,8 @@ class NetworkStream:
         self.fish, self.fps, self.settings = fish, fps, settings
         self._units_per_cm = units_per_cm
         self._timing = timing = Timing.of(settings, fps)
-        reach = timing.window + 2 * (timing.lag + timing.span + timing.turn) + 4
-        self._history_s = max(settings.recent_s, reach / fps + BRIDGE_S)
+        reach = timing.window + 3 * (timing.lag + timing.span + timing.turn) + 4
+        self._history_s = max(settings.recent_s, reach / fps + BRIDGE_S + 1)  # the leader test waits 1 s
         self.reset()
         self.step(0.0, np.zeros((fish, 2)))  # loads the compiled code now, not in the trial's first frame
         self.reset()
@@ -59,6 +60,7 @@ class NetworkStream:
         fish = self.fish
         self._observer = Observer(fish, self._timing, self.settings)
         self._model = VelocityModel(fish, self._timing, self.settings, self._units_per_cm)
+        self._leader = LeaderWatch(fish, self._timing, self.settings)
         self._frames = 0
         times, shape = np.empty(64), (64, fish, 2)
         tracks = Tracks(times, np.empty(shape), np.empty(shape), np.empty(shape[:2], np.bool_))
@@ -82,7 +84,8 @@ class NetworkStream:
         weights, stimulus_weights, _, coverage = self._model.advance(scene, now)
         recent_s = float(self.settings.recent_s)
         influence, indices = compute_indices(scene.times, weights, stimulus_weights, recent_s, history[8])
-        values: list[Any] = [*indices[:, 0].tolist(), -1, math.nan]
+        leader = self._leader.advance(scene)
+        values: list[Any] = [*indices[:, 0].tolist(), leader.fish, leader.confidence]
         return NetworkFrame(weights[0], stimulus_weights[0], influence[0], coverage[0], *values)
 
     def _check(self, time_s: float, positions: ArrayLike, stimulus: ArrayLike | None) -> None:

@@ -1,0 +1,111 @@
+"""Do these fish follow each other at all, and does one of them lead? Both are asked of the turning model.
+
+Each question adds one term to a model of every fish's own, and scores how well that term explains what is
+left. Errors are clustered by fish and second, because the rows of one turn are not independent.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from ..kinematics import Floats
+from ..surrogates import p_value
+from . import turning
+from .scene import Scene
+from .settings import NetworkSettings, Timing
+from .turning import ALL_BEARINGS, CROWDING, NEIGHBOURS, TURN
+
+MIN_SECONDS = 10
+
+# In simulated schools of 3 to 12 equals a fish's score has this SD, not 1: the model is only approximate.
+_NO_LEADER = NormalDist(0.0, 1.25)
+# Fish that start together and follow one stimulus stay in step, which no time shift imitates. Their
+# attraction score lies a little above 0; this SD covers it in simulated schools of 2 to 12.
+_NO_ATTRACTION = NormalDist(0.0, 1.6)
+
+
+@dataclass(frozen=True)
+class Leader:
+    """The verdict on whether one fish pulls on the others more than the rest do."""
+
+    fish: int  # from 0, or -1 for no clear leader
+    confidence: float  # 1 − p for the best candidate, corrected for trying every fish; NaN if untested
+    scores: Floats  # (fish,) the evidence for each one's extra pull, as a t statistic
+
+
+def judge_leader(seconds: Floats, settings: NetworkSettings) -> Leader:
+    """The leader test on `turning.second_sums` (fish, seconds, ...)."""
+    fish = len(seconds)
+    scores = np.full(fish, np.nan)
+    if fish > 2:  # in a pair, the other's extra pull can't be told from one's own readiness to follow
+        bearings, headings = seconds[..., NEIGHBOURS:-fish], seconds[..., -fish:]
+        scores = _score(seconds, TURN, bearings + turning.ALIGNMENT_SHARE * headings, fish - 1)
+    if np.isnan(scores).all():
+        return Leader(-1, math.nan, scores)
+    best = int(np.nanargmax(scores))
+    confidence = _NO_LEADER.cdf(scores[best]) ** fish
+    return Leader(best if confidence >= settings.leader_confidence else -1, confidence, scores)
+
+
+def attraction_score(seconds: Floats) -> float:
+    """The evidence that fish turn towards each other. Headings are left out: a stimulus aligns those too."""
+    return float(_score(seconds, CROWDING, seconds[..., ALL_BEARINGS, None], len(seconds))[0])
+
+
+def attraction_p(score: float, shifted: Floats) -> float:
+    """The larger of two p-values: against the scores of time-shifted tracks, and against no attraction."""
+    return float(np.maximum(p_value(score, shifted), 1 - _NO_ATTRACTION.cdf(score)))
+
+
+def _score(seconds: Floats, known: int, terms: Floats, followers: int) -> Floats:
+    """A t statistic for each of `terms`, given the first `known` columns. NaN with too little data."""
+    model, turn = seconds[..., :known, :known], seconds[..., :known, TURN, None]
+    gram = model.sum(axis=1)
+    gram += (1e-9 + 1e-8 * np.trace(gram, axis1=1, axis2=2)[:, None, None]) * np.eye(known)
+    fitted = np.linalg.solve(gram, np.concatenate([turn, terms[..., :known, :]], axis=-1).sum(axis=1))
+    usual, overlap = fitted[:, None, :, :1], fitted[:, None, :, 1:]
+    # (fish, seconds, 1, terms) the product of the turn and the term, each less what the model explains of it
+    clusters = (
+        terms[..., TURN, None, :] - usual.mT @ terms[..., :known, :] - (turn - model @ usual).mT @ overlap
+    )
+    clusters = clusters.reshape(-1, terms.shape[-1])
+    total, count = clusters.sum(axis=0), np.count_nonzero(terms[..., TURN, :], axis=(0, 1))
+    variance = (clusters**2).sum(axis=0) - total**2 / np.maximum(count, 1)
+    enough = (count >= 0.9 * MIN_SECONDS * max(followers, 1)) & (variance > 1e-12)
+    return total / np.sqrt(np.where(enough, variance, np.nan))
+
+
+class LeaderWatch:
+    """Repeats the leader test each second, on the trailing `leader_s`."""
+
+    def __init__(self, fish: int, timing: Timing, settings: NetworkSettings) -> None:
+        self._verdict = Leader(-1, math.nan, np.full(fish, np.nan))
+        self._timing, self._settings = timing, settings
+        self._seconds: deque[tuple[float, Floats]] = deque()
+        self._tank = np.zeros(5)
+        self._pending = 0  # frames since the last test
+        self._due = math.nan
+
+    def advance(self, scene: Scene) -> Leader:
+        """Take in the scene's last frame, and return the verdict that stands."""
+        now, frames = scene.times[-1], len(scene.times)
+        self._pending += 1
+        if now < self._due:
+            return self._verdict
+        start, self._pending, self._due = frames - self._pending, 0, now + 1 - 0.5 / self._timing.fps
+        self._tank += turning.tank_sums(scene, start)
+        ends = np.arange(start, frames, turning.row_stride(self._timing))
+        rows = turning.steering_rows(scene, ends, self._timing, self._tank)
+        self._seconds.append((scene.times[start], turning.second_sums(rows)))
+        while self._seconds and self._seconds[0][0] < now - self._settings.leader_s - 0.5:
+            self._seconds.popleft()
+        if len(self._seconds) < MIN_SECONDS:
+            self._verdict = Leader(-1, math.nan, np.full(len(rows), np.nan))
+        else:
+            self._verdict = judge_leader(
+                np.stack([sums for _, sums in self._seconds], axis=1), self._settings
+            )
+        return self._verdict
