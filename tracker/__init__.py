@@ -1,0 +1,9 @@
+"""Frames in, identified fish out: sources, the YOLO11 detector, association and training."""
+
+import os
+from pathlib import Path
+
+WEIGHTS = Path(__file__).parent / "weights" / "yolo11-fish-pose.onnx"
+
+# ONNX Runtime reads this when it is imported, and would otherwise report usage to its maker.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"

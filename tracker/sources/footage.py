@@ -1,0 +1,111 @@
+"""Recorded footage: a video file, or a folder of numbered pictures."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from tracker.sources import Frame, SourceError
+
+PICTURE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+LUMA_FIRST = {"gray", "nv12", "yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p"}
+
+
+class Video:
+    """Times come from the file's timestamps, unless `fps` overrides them."""
+
+    def __init__(self, path: Path, fps: float | None) -> None:
+        self.files, self._path, self._given_fps = [path], path, fps
+        with self._open() as container:
+            if not container.streams.video:
+                raise SourceError(f"{path} holds no video.")
+            stream = container.streams.video[0]
+            rate = float(stream.average_rate or stream.guessed_rate or 0)
+            self.length = stream.frames or round((container.duration or 0) / av.time_base * rate) or None
+        self.fps = fps or rate
+        if not self.fps:
+            raise SourceError(f"{path} doesn't state its frame rate. Give it with --fps.")
+
+    def frames(self) -> Iterator[Frame]:
+        start, previous = None, -np.inf
+        for number, picture in self._decode():
+            if self._given_fps:
+                time_s = number / self._given_fps
+            elif picture.time is not None and picture.time > previous:
+                start, previous = picture.time if start is None else start, picture.time
+                time_s = picture.time - start
+            else:
+                raise SourceError(
+                    f"The timestamps in {self._path} are missing or out of order at frame {number}. "
+                    "Give the frame rate with --fps."
+                )
+            yield Frame(number, time_s, _grey(picture))
+
+    def _decode(self) -> Iterator[tuple[int, av.VideoFrame]]:
+        number = 0
+        with self._open() as container:
+            stream = container.streams.video[0]
+            stream.thread_count = 1
+            for packet in container.demux(stream):
+                try:
+                    pictures = stream.decode(packet)
+                except av.FFmpegError:
+                    number += 1  # a damaged frame keeps its number
+                    continue
+                for picture in pictures:
+                    yield number, picture
+                    number += 1
+
+    def _open(self) -> av.container.InputContainer:
+        try:
+            # A playlist can name addresses on the network; the whitelist keeps FFmpeg to local files.
+            return av.open(str(self._path.resolve()), options={"protocol_whitelist": "file"})
+        except av.FFmpegError as error:
+            raise SourceError(f"{self._path} can't be read as a video: {error.strerror}.") from None
+
+
+class Pictures:
+    def __init__(self, folder: Path, fps: float | None) -> None:
+        pictures = (f for f in folder.iterdir() if f.suffix.lower() in PICTURE_SUFFIXES and f.name[0] != ".")
+        self.files = sorted(pictures, key=_natural_order)
+        if not self.files:
+            raise SourceError(f"{folder} holds no pictures ({', '.join(sorted(PICTURE_SUFFIXES))}).")
+        if not fps:
+            raise SourceError(f"The pictures in {folder} carry no times. Give their frame rate with --fps.")
+        self.fps, self.length = fps, len(self.files)
+
+    def frames(self) -> Iterator[Frame]:
+        for number, file in enumerate(self.files):
+            with suppress(cv2.error):  # an empty file; like a damaged one, it is a lost frame
+                # Not cv2.imread, which can't open paths with accents on Windows.
+                image = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_GRAYSCALE)
+                if image is not None:
+                    yield Frame(number, number / self.fps, image)
+
+
+Footage = Video | Pictures
+
+
+def open_footage(path: Path, fps: float | None = None) -> Footage:
+    if not path.exists():
+        raise SourceError(f"{path} doesn't exist.")
+    return Pictures(path, fps) if path.is_dir() else Video(path, fps)
+
+
+def _grey(picture: av.VideoFrame) -> np.ndarray:
+    if picture.format.name in LUMA_FIRST:
+        plane = picture.planes[0]
+        rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)  # type: ignore[call-overload]
+        image = rows[: picture.height, : picture.width]
+    else:
+        image = picture.to_ndarray(format="gray")
+    return np.ascontiguousarray(np.rot90(image, round(picture.rotation / 90))) if picture.rotation else image
+
+
+def _natural_order(file: Path) -> list[str | int]:
+    """Puts f2 before f10."""
+    return [int(part) if k % 2 else part.lower() for k, part in enumerate(re.split(r"(\d+)", file.name))]

@@ -1,0 +1,53 @@
+"""The things being followed: the N fish, and a few spare candidates that may turn out to be one of them."""
+
+import numpy as np
+
+from tracker.detector import Detections
+
+SPARE = -1
+TRACK = np.dtype(
+    [
+        ("identity", np.int64),  # from 0, or SPARE
+        ("pose", np.float64, (3, 2)),  # when last seen
+        ("velocity", np.float64, 2),
+        ("seen_at", np.float64),
+        ("confidence", np.float64),  # of the last detection
+        ("trust", np.float64),  # running mean of the confidence
+        ("sightings", np.int64),
+        ("born_at", np.float64),
+        ("birthplace", np.float64, 2),
+        ("range", np.float64),  # the furthest it has been from its birthplace; specks stay put
+    ],
+    align=True,
+)
+GLIDE_S = 0.15  # an unseen fish is expected to slow down over this long
+VELOCITY_S = 0.02  # time constant of the velocity's smoothing
+
+
+def new_tracks(found: Detections, time_s: float) -> np.ndarray:
+    tracks = np.zeros(len(found.confidence), TRACK)
+    tracks["identity"] = SPARE
+    tracks["pose"], tracks["birthplace"] = found.keypoints, found.keypoints[:, 1]
+    tracks["confidence"] = tracks["trust"] = found.confidence
+    tracks["seen_at"] = tracks["born_at"] = time_s
+    tracks["sightings"] = 1
+    return tracks
+
+
+def predict(tracks: np.ndarray, time_s: float) -> np.ndarray:
+    """The poses expected at `time_s`."""
+    gliding_s = -GLIDE_S * np.expm1((tracks["seen_at"] - time_s) / GLIDE_S)
+    return tracks["pose"] + (tracks["velocity"] * gliding_s[:, None])[:, None]
+
+
+def updated(tracks: np.ndarray, found: Detections, time_s: float) -> np.ndarray:
+    """The tracks after each has been seen as its detection."""
+    tracks, centres = tracks.copy(), found.keypoints[:, 1]
+    elapsed = np.maximum(time_s - tracks["seen_at"], 1e-6)[:, None]
+    velocity = (centres - tracks["pose"][:, 1]) / elapsed
+    tracks["velocity"] += (velocity - tracks["velocity"]) * -np.expm1(-elapsed / VELOCITY_S)
+    tracks["pose"], tracks["confidence"], tracks["seen_at"] = found.keypoints, found.confidence, time_s
+    tracks["sightings"] += 1
+    tracks["trust"] += (found.confidence - tracks["trust"]) / np.minimum(tracks["sightings"], 20)
+    tracks["range"] = np.maximum(tracks["range"], np.hypot(*(centres - tracks["birthplace"]).T))
+    return tracks
