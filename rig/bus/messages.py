@@ -1,0 +1,132 @@
+"""Every message on the bus. The log is the bus: a session stores each topic as a table of these fields.
+
+`time_s` is source time, from the start of the trial, and is the time to use for science. Fields ending in
+`_ns` are `time.perf_counter_ns`, for latency. Fish are indexed from 0 here.
+"""
+
+from typing import Annotated, ClassVar, Literal
+
+import msgspec
+import numpy as np
+
+from stimulus.fields import Field
+
+FISH = -1  # in a shape: one for each fish
+PerFish = Annotated[np.ndarray, (FISH,)]
+Points = Annotated[np.ndarray, (FISH, 2)]
+Matrix = Annotated[np.ndarray, (FISH, FISH)]
+
+
+class Message(msgspec.Struct, kw_only=True):
+    topic: ClassVar[str]
+    seq: int = 0  # counts one sender's messages on one topic, from 0
+    sent_ns: int = 0
+
+
+class FrameArrived(Message, kw_only=True):
+    """One for each frame that the source delivered, whether or not the tracker had time for it."""
+
+    topic = "frames"
+    frame: int
+    time_s: float
+    arrival_ns: int
+
+
+class Tracks(Message, kw_only=True):
+    """One for each tracked frame. A fish that was not seen has NaN for its pose, and 0 confidence."""
+
+    topic = "tracks"
+    frame: int
+    time_s: float
+    arrival_ns: int
+    positions_px: Points
+    positions: Points  # in the tank
+    headings: PerFish  # radians in the tank, clockwise from the x axis
+    confidence: PerFish
+
+
+class Network(Message, kw_only=True):
+    """One for each tracks message. It names the messages that it used, so that it can be recomputed."""
+
+    topic = "network"
+    frame: int
+    time_s: float
+    arrival_ns: int
+    tracks_seq: int
+    stimulus_seq: int | None
+    reset: bool  # the estimator started afresh with this frame
+    weights: Matrix  # [i, j] is j's pull on i; the diagonal is autonomous
+    stimulus_weights: PerFish
+    influence: PerFish
+    s_att: float
+    s_stim: float
+    s_auto: float
+    h_influ: float
+    h_stim: float
+    h_influ_recent: float
+    h_stim_recent: float
+    leader: int  # -1 for no clear leader
+    leader_confidence: float
+
+
+class Stimulus(Message, kw_only=True):
+    """One for each picture that the projector showed."""
+
+    topic = "stimulus"
+    time_s: float  # the moment that the picture was drawn for
+    step: int  # of the protocol, from 0
+    condition: str
+    field: Field
+    flip_ns: int | None = None  # None where no projector of ours showed it
+    frame: int | None = None  # the newest tracked frame that the projector had read
+    arrival_ns: int | None = None  # of that frame
+
+
+class Truth(Message, kw_only=True):
+    """Where the virtual tank's fish really were. Its order of fish is not the tracker's."""
+
+    topic = "truth"
+    frame: int
+    time_s: float
+    positions_px: Points
+    positions: Points
+    headings: PerFish
+
+
+class FrameFilmed(Message, kw_only=True):
+    """The recorder's own note that picture number `seq` of the session's video is this frame."""
+
+    topic = "video"
+    frame: int
+
+
+class Event(Message, kw_only=True):
+    """`finished` or `failed` is a stage's last word, and `closed` the recording's."""
+
+    topic = "events"
+    time_s: float
+    stage: str
+    kind: Literal["note", "warning", "stopped", "finished", "failed", "closed"]
+    text: str = ""
+
+
+class Progress(Message, kw_only=True):
+    """The recorder has stored this frame's network. Replay waits for these instead of dropping frames."""
+
+    topic = "progress"
+    frame: int
+
+
+RECORDED: tuple[type[Message], ...] = (FrameArrived, Tracks, Network, Stimulus, Truth, FrameFilmed, Event)
+TOPICS = {kind.topic: kind for kind in RECORDED} | {Progress.topic: Progress}
+
+
+class Numbering:
+    """Gives one sender's messages their numbers and times."""
+
+    def __init__(self) -> None:
+        self._sent = dict.fromkeys(TOPICS, 0)
+
+    def stamp(self, message: Message, now_ns: int) -> None:
+        message.seq, message.sent_ns = self._sent[message.topic], now_ns
+        self._sent[message.topic] += 1

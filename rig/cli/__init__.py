@@ -1,0 +1,29 @@
+"""The `shoalrig` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from rig.cli.export import export
+from rig.cli.info import info
+from rig.cli.replay import replay
+from rig.cli.trials import demo
+from rig.errors import RigFailure, UserError
+
+app = typer.Typer(
+    help="Closed-loop experiments on fish schools: track, estimate who influences whom, project, record.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+)
+for command in (demo, replay, info, export):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (UserError, RigFailure) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UserError) else 1)

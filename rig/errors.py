@@ -1,0 +1,9 @@
+"""The two ways in which a command ends badly. The command line shows the message, with no traceback."""
+
+
+class UserError(Exception):
+    """The user can fix this. Exit status 2."""
+
+
+class RigFailure(Exception):
+    """A process of the rig broke down. Exit status 1."""

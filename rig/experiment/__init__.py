@@ -1,0 +1,1 @@
+"""The experiment file: everything that can be set about a run."""

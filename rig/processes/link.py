@@ -1,0 +1,114 @@
+"""A child process's life, and its ties to the rest: the bus, the rings, and a pipe for commands."""
+
+import os
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from importlib import import_module
+from multiprocessing.connection import Connection
+from typing import Any, Literal, NamedTuple
+
+from rig.bus.broker import Addresses
+from rig.bus.client import Bus
+from rig.bus.messages import Event, Message
+from rig.bus.ring import RingAddress
+from rig.errors import UserError
+from rig.processes.plan import Plan
+from tracker.sources import SourceError
+
+ORPHAN_S = 5.0  # how long a child may take to tidy up after the supervisor has died
+
+
+class Wiring(NamedTuple):
+    bus: Addresses
+    frames: RingAddress | None  # from the camera, in a live run
+    projected: RingAddress | None  # from the projector, for the virtual camera
+
+
+class Ready(NamedTuple):
+    found: dict[str, Any]
+
+
+class Failure(NamedTuple):
+    text: str
+    users_mistake: bool
+
+
+class Start(NamedTuple):
+    at_ns: int  # time 0 of the trial
+
+
+class Stop(NamedTuple):
+    pass
+
+
+class Link:
+    def __init__(
+        self, name: str, plan: Plan, wiring: Wiring, pipe: Connection, hears: Collection[type[Message]]
+    ):
+        self.name, self.plan, self.wiring, self._pipe = name, plan, wiring, pipe
+        self.stopping, self.orphaned, self._started = (threading.Event() for _ in range(3))
+        self._start_ns = time.perf_counter_ns()
+        threading.Thread(target=self._obey, daemon=True).start()
+        self.bus = Bus(wiring.bus, hears)
+
+    def ready(self, **found: Any) -> None:
+        """Report what was found while starting, and wait for time 0."""
+        self._pipe.send(Ready(found))
+        self._started.wait()
+        time.sleep(max(-self.now(), 0))
+
+    def now(self) -> float:
+        return self.trial_time(time.perf_counter())
+
+    def trial_time(self, counter_s: float) -> float:
+        return counter_s - self._start_ns / 1e9
+
+    def say(self, kind: Literal["warning", "stopped", "finished"], text: str = "") -> None:
+        self.bus.publish(Event(time_s=self.now(), stage=self.name, kind=kind, text=text))
+
+    def messages(self, until: Collection[str]) -> Iterator[Message | None]:
+        """Every message up to the last word of the stages `until`, and None in each lull."""
+        waiting_for = set(until)
+        while waiting_for:
+            message = self.bus.receive(0.1)
+            if message is None and self.orphaned.is_set():
+                return
+            if isinstance(message, Event) and message.kind in ("finished", "failed"):
+                waiting_for.discard(message.stage)
+            yield message
+
+    def _obey(self) -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                command = self._pipe.recv()
+                if isinstance(command, Start):
+                    self._start_ns = command.at_ns
+                    self._started.set()
+                else:
+                    self.stopping.set()
+        self.orphaned.set()
+        self.stopping.set()
+        time.sleep(ORPHAN_S if self._started.is_set() else 0)
+        os._exit(1)
+
+
+def run_child(name: str, plan: Plan, wiring: Wiring, pipe: Connection) -> None:
+    """A process is a module of this package with a `main`, and the topics that it `HEARS`."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches us too, but the supervisor gives the orders
+    process = import_module(f"rig.processes.{name}")
+    link = Link(name, plan, wiring, pipe, process.HEARS)
+    failure = None
+    try:
+        process.main(link)
+        link.say("finished")
+    except (UserError, SourceError) as error:
+        failure = Failure(str(error), users_mistake=True)
+    except Exception:
+        failure = Failure(f"The {name} failed.\n{traceback.format_exc()}", users_mistake=False)
+    if not link.orphaned.is_set():
+        link.bus.close()
+        pipe.send(failure)

@@ -1,0 +1,49 @@
+"""Everything that is settled before a run starts."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from calibration import Calibration
+from rig.experiment.model import Experiment, FileCamera
+from rig.session.manifest import FileReference, Manifest
+from tracker import WEIGHTS
+
+
+class Plan(NamedTuple):
+    experiment: Experiment
+    calibration: Calibration
+    fps: float
+    folder: Path
+    headless: bool = True
+    footage: tuple[Path, ...] = ()  # the files that a replay reads
+
+    @property
+    def live(self) -> bool:
+        """Live frames can't wait, and are filmed. Replayed ones wait their turn, and are referred to."""
+        return not isinstance(self.experiment.camera, FileCamera)
+
+    @property
+    def stages(self) -> list[str]:
+        """The processes to run. The first is the source of the tracks, and the last the recorder."""
+        return (
+            ["camera", "estimator", "projector", "recorder"]
+            if self.live
+            else ["player", "estimator", "recorder"]
+        )
+
+    def manifest(self) -> Manifest:
+        camera = self.experiment.camera
+        return Manifest(
+            kind="live" if self.live else "replay",
+            fish=self.experiment.fish,
+            fps=self.fps,
+            paced=not isinstance(camera, FileCamera) or camera.realtime,
+            experiment=msgspec.to_builtins(self.experiment),
+            calibration=self.calibration,
+            sources=(FileReference.of(Path(camera.path), self.footage),)
+            if isinstance(camera, FileCamera)
+            else (),
+            weights=FileReference.of(Path(self.experiment.tracking.weights or WEIGHTS)),
+        )

@@ -1,0 +1,1 @@
+"""The session folder: its format, its writer and its one reader."""

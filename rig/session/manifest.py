@@ -1,0 +1,57 @@
+"""`session.json`: what a session is and what made it. It is written once, before the first frame."""
+
+import hashlib
+import platform
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from calibration import Calibration
+
+FORMAT = 1
+MANIFEST = "session.json"
+RECORDING = "recording.sqlite"
+VIDEO = "video.mkv"
+
+
+class FileReference(msgspec.Struct, frozen=True):
+    path: str
+    sha256: str
+
+    @classmethod
+    def of(cls, path: Path, files: Iterable[Path] = ()) -> "FileReference":
+        """A file, or a folder whose content is `files` in that order."""
+        digest = hashlib.sha256()
+        for file in files or [path]:
+            with file.open("rb") as content:
+                hashlib.file_digest(content, lambda: digest)
+        return cls(str(path.resolve()), digest.hexdigest())
+
+
+def installed_versions() -> dict[str, str]:
+    """The versions of shoalrig, of what it depends on, and of what it runs on."""
+    required = (
+        re.split(r"[^\w-]", line)[0] for line in metadata.requires("shoalrig") or [] if ";" not in line
+    )
+    versions = {name: metadata.version(name) for name in ("shoalrig", *required)}
+    return versions | {"python": platform.python_version(), "platform": platform.platform()}
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    kind: Literal["live", "replay", "simulation", "import"]
+    created: datetime = msgspec.field(default_factory=lambda: datetime.now().astimezone())
+    fish: int
+    fps: float  # nominal; true times are in the recording
+    paced: bool = False  # frames came in real time, so latencies mean something
+    experiment: dict[str, Any]  # plain data, so that reading a session doesn't load the estimator
+    calibration: Calibration
+    sources: tuple[FileReference, ...] = ()  # the footage that was replayed, or the files imported
+    weights: FileReference | None = None
+    found: dict[str, Any] = {}  # what the stages measured as they started, such as the body length
+    versions: dict[str, str] = msgspec.field(default_factory=installed_versions)

@@ -1,0 +1,143 @@
+"""The one reader of sessions, whole or cut off. It never writes."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import msgspec
+import numpy as np
+
+from rig.bus.messages import Event, FrameArrived, Message, Stimulus, Tracks
+from rig.errors import UserError
+from rig.session.manifest import FORMAT, MANIFEST, RECORDING, Manifest
+from rig.session.tables import columns_of
+
+M = TypeVar("M", bound=Message)
+Columns = dict[str, np.ndarray]
+BATCH_VALUES = 2_000_000  # bounds the memory of a batch of the largest messages, the networks
+
+
+class Trajectories(NamedTuple):
+    """One row for each source frame, with NaN where a fish was not seen or the frame was dropped."""
+
+    times: np.ndarray  # (frames,)
+    positions_px: np.ndarray  # (frames, fish, 2)
+    positions: np.ndarray  # in the tank
+    headings: np.ndarray  # (frames, fish)
+    confidence: np.ndarray
+
+
+class Span(NamedTuple):
+    """The time for which one step of the protocol was on show."""
+
+    step: int
+    condition: str
+    start_s: float
+    end_s: float
+
+
+class Session:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.folder, self.manifest = folder, manifest
+
+    def batches(self, kind: type[Message], *fields: str) -> Iterator[Columns]:
+        """A topic's fields (all by default) as arrays with a row for each message. At least one batch."""
+        columns = [columns_of(kind)[name] for name in fields or kind.__struct_fields__]
+        fish = self.manifest.fish
+        size = max(BATCH_VALUES // (fish**2 + 50), 1)
+        sql = f"SELECT {', '.join(column.name for column in columns)} FROM {kind.topic} ORDER BY rowid"
+        for rows in self._fetch(sql, size):
+            values = zip(*rows, strict=True) if rows else [()] * len(columns)
+            yield {column.name: column.load(v, fish) for column, v in zip(columns, values, strict=True)}
+
+    def columns(self, kind: type[Message], *fields: str) -> Columns:
+        batches = list(self.batches(kind, *fields))
+        return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+
+    def messages(self, kind: type[M]) -> Iterator[M]:
+        """A topic's messages as they were on the bus."""
+        for batch in self.batches(kind):
+            fields = (values.tolist() if values.ndim == 1 else values for values in batch.values())
+            for row in zip(*fields, strict=True):
+                yield kind(**dict(zip(batch, row, strict=True)))
+
+    def count(self, kind: type[Message]) -> int:
+        return next(self._fetch(f"SELECT coalesce(max(rowid), 0) FROM {kind.topic}", 1))[0][0]
+
+    @cached_property
+    def times(self) -> np.ndarray:
+        """The time of every source frame. One that the source lost is put evenly between its neighbours."""
+        arrived = self.columns(FrameArrived, "frame", "time_s")
+        if not len(arrived["frame"]):
+            return np.empty(0)
+        frames, times = arrived["frame"], arrived["time_s"]
+        before_first = times[0] - frames[0] / self.manifest.fps
+        return np.interp(np.arange(frames[-1] + 1), np.r_[0, frames], np.r_[before_first, times])
+
+    def trajectories(self) -> Trajectories:
+        tracks = self.columns(Tracks, "frame", *Trajectories._fields[1:])
+        known = tracks["frame"] < len(self.times)  # a session that is being written has grown since
+        filled = []
+        for name in Trajectories._fields[1:]:
+            filled.append(np.full((len(self.times), *tracks[name].shape[1:]), np.nan))
+            filled[-1][tracks["frame"][known]] = tracks[name][known]
+        return Trajectories(self.times, *filled)
+
+    def spans(self) -> list[Span]:
+        """The steps of the protocol, as they really ran."""
+        sql = f"SELECT step, condition, min(time_s) FROM {Stimulus.topic} GROUP BY step ORDER BY step"
+        steps = [row for rows in self._fetch(sql, 1000) for row in rows]
+        ends = [start for _, _, start in steps[1:]] + [self.duration_s]
+        return [
+            Span(k, label, start, max(end, start))
+            for (k, label, start), end in zip(steps, ends, strict=False)
+        ]
+
+    @property
+    def duration_s(self) -> float:
+        return float(self.times[-1] + 1 / self.manifest.fps) if len(self.times) else 0.0
+
+    def why_incomplete(self) -> str | None:
+        events = list(self.messages(Event))
+        for event in events:
+            if event.kind in ("stopped", "failed"):
+                return event.text
+        if not any(event.kind == "closed" for event in events):
+            return "The recording was cut off, or is still being written."
+        return None
+
+    def _fetch(self, sql: str, size: int) -> Iterator[list[tuple]]:
+        recording = self.folder / RECORDING
+        try:
+            with closing(sqlite3.connect(f"{recording.resolve().as_uri()}?mode=ro", uri=True)) as database:
+                cursor = database.execute(sql)
+                yield cursor.fetchmany(size)
+                yield from iter(lambda: cursor.fetchmany(size), [])
+        except sqlite3.DatabaseError as error:
+            raise UserError(f"{recording} can't be read: {error}.") from None
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+def open_session(folder: Path | str) -> Session:
+    folder = Path(folder)
+    file = folder / MANIFEST
+    if not file.is_file():
+        raise UserError(
+            f"{folder} {f'is no session: it has no {MANIFEST}' if folder.exists() else 'does not exist'}."
+        )
+    try:
+        content = file.read_bytes()
+        version = msgspec.json.decode(content, type=_Version).format
+        if version > FORMAT:
+            raise UserError(
+                f"{folder} has format {version}, and this shoalrig reads up to {FORMAT}. Upgrade it."
+            )
+        return Session(folder, msgspec.json.decode(content, type=Manifest))
+    except (OSError, msgspec.DecodeError) as error:
+        raise UserError(f"{file} can't be read: {error}.") from None

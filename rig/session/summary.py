@@ -1,0 +1,78 @@
+"""A session in a few numbers: is it whole, and did the rig keep up?"""
+
+import msgspec
+import numpy as np
+
+from rig.bus.messages import Event, FrameFilmed, Network, Stimulus, Tracks
+from rig.session.reader import Session
+
+
+class Latency(msgspec.Struct):
+    p50: float
+    p99: float
+    max: float
+
+
+class Latencies(msgspec.Struct):
+    frame_to_network: Latency | None
+    frame_to_flip: Latency | None  # None without a projector
+
+
+class Summary(msgspec.Struct, kw_only=True):
+    kind: str
+    complete: bool
+    why_incomplete: str | None
+    fish: int
+    unit: str
+    frames: int  # that the source made, dropped ones too
+    dropped_frames: int  # that were not tracked
+    video_frames: int
+    duration_s: float
+    seen_share: float | None  # of the fish in the tracked frames
+    processing_fps: float | None
+    latency_ms: Latencies | None  # None unless the frames came in real time
+    conditions: list[str]
+    warnings: list[str]
+
+
+def summarise(session: Session) -> Summary:
+    manifest, why_incomplete = session.manifest, session.why_incomplete()
+    seen = ~np.isnan(session.columns(Tracks, "positions")["positions"][..., 0])
+    network = session.columns(Network, "arrival_ns", "sent_ns")
+    busy_ns = network["sent_ns"][-1] - network["arrival_ns"][0] if len(network["sent_ns"]) else 0
+    latencies = None
+    if manifest.paced:
+        latencies = Latencies(
+            _latency(network["sent_ns"] - network["arrival_ns"]), _latency(_to_flip(session))
+        )
+    return Summary(
+        kind=manifest.kind,
+        complete=why_incomplete is None,
+        why_incomplete=why_incomplete,
+        fish=manifest.fish,
+        unit=manifest.calibration.unit,
+        frames=len(session.times),
+        dropped_frames=len(session.times) - len(seen),
+        video_frames=session.count(FrameFilmed),
+        duration_s=round(session.duration_s, 3),
+        seen_share=round(float(seen.mean()), 4) if seen.size else None,
+        processing_fps=round(float(len(network["sent_ns"]) / busy_ns * 1e9), 1) if busy_ns else None,
+        latency_ms=latencies,
+        conditions=[span.condition for span in session.spans()],
+        warnings=[event.text for event in session.messages(Event) if event.kind == "warning"],
+    )
+
+
+def _to_flip(session: Session) -> np.ndarray:
+    """For each tracked frame, the wait from its arrival to the first flip that knew of it or a newer one."""
+    flips = session.columns(Stimulus, "frame", "flip_ns")
+    informed = np.not_equal(flips["frame"], np.array(None))
+    known_frame, flip_ns = (flips[name][informed].astype(np.int64) for name in ("frame", "flip_ns"))
+    tracks = session.columns(Tracks, "frame", "arrival_ns")
+    first = np.searchsorted(known_frame, tracks["frame"])
+    shown = first < len(flip_ns)
+    return flip_ns[first[shown]] - tracks["arrival_ns"][shown]
+
+
+def _latency(waits_ns: np.ndarray) -> Latency | None:
+    return Latency(*np.percentile(waits_ns / 1e6, [50, 99, 100]).round(2).tolist()) if len(waits_ns) else None

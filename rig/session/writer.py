@@ -1,0 +1,58 @@
+"""Writes a session as it happens."""
+
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from rig.bus.messages import RECORDED, Message
+from rig.errors import UserError
+from rig.session.manifest import MANIFEST, RECORDING, Manifest
+from rig.session.tables import columns_of
+
+
+def require_new(folder: Path) -> None:
+    if folder.exists():
+        raise UserError(f"{folder} already exists, and nothing is ever written over. Choose another --out.")
+
+
+def create_session(folder: Path, manifest: Manifest) -> None:
+    """A new session that holds no messages yet."""
+    require_new(folder)
+    try:
+        folder.mkdir(parents=True)
+    except OSError as error:
+        raise UserError(f"The folder {folder} can't be made: {error.strerror}.") from None
+    (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+    database = sqlite3.connect(folder / RECORDING)
+    database.execute("BEGIN")
+    for kind in RECORDED:
+        columns = ", ".join(f"{column.name} {column.sql_type}" for column in columns_of(kind).values())
+        database.execute(f"CREATE TABLE {kind.topic} ({columns})")
+    database.commit()
+    database.close()
+
+
+class RecordingWriter:
+    """Whatever has been committed survives a kill."""
+
+    def __init__(self, folder: Path) -> None:
+        self._database = sqlite3.connect(folder / RECORDING)
+        self._database.execute("PRAGMA journal_mode=WAL")
+        self._database.execute("PRAGMA synchronous=NORMAL")
+
+    def write(self, message: Message) -> None:
+        row = [column.store(getattr(message, name)) for name, column in columns_of(type(message)).items()]
+        self._database.execute(f"INSERT INTO {message.topic} VALUES ({','.join('?' * len(row))})", row)
+
+    def commit(self) -> None:
+        self._database.commit()
+
+    def close(self) -> None:
+        self.commit()
+        # A WAL database won't open in a read-only folder, nor safely on a network share. A reader that is
+        # looking in right now blocks the change; the recording is whole all the same.
+        with suppress(sqlite3.OperationalError):
+            self._database.execute("PRAGMA journal_mode=DELETE")
+        self._database.close()

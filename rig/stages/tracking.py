@@ -1,0 +1,58 @@
+"""Frames in, tracks out."""
+
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from calibration import Calibration
+from rig.bus.messages import Tracks
+from rig.errors import UserError
+from rig.experiment.model import Experiment
+from tracker import WEIGHTS
+from tracker.census import Census
+from tracker.detector import Detector
+from tracker.search import Region, measure_body_length
+from tracker.sources import Frame
+from tracker.tracker import Tracker
+
+
+class TrackingStage:
+    def __init__(
+        self, experiment: Experiment, calibration: Calibration, previews: Iterable[np.ndarray]
+    ) -> None:
+        """The first preview shows the fish where they start. Later ones are used only if it shows none."""
+        self._calibration = calibration
+        detector, previews = Detector(Path(experiment.tracking.weights or WEIGHTS)), iter(previews)
+        first = next(previews)
+        lengths = (
+            measure_body_length(detector, image, Region(calibration), experiment.fish)
+            for image in chain([first], previews)
+        )
+        length = experiment.tracking.body_length_px or next(filter(None, lengths), None)
+        if length is None:
+            raise UserError(
+                "No fish were found in the picture. Check the arena, or give the length of a fish with "
+                "--body-length-px."
+            )
+        self.body_length_px = length
+        self.census = Census(experiment.fish)
+        self._tracker = Tracker(detector, calibration, experiment.fish, length)
+        self._tracker.find_fish(first)
+
+    def step(self, frame: Frame, arrival_ns: int) -> Tracks:
+        if frame.image.shape[1::-1] != self._calibration.camera_size:
+            sizes = (*frame.image.shape[1::-1], *self._calibration.camera_size)
+            raise UserError("Frame {} is {}×{} pixels, not {}×{}.".format(frame.number, *sizes))
+        sighting = self._tracker.step(frame.image, frame.time_s)
+        self.census.count(sighting)
+        return Tracks(
+            frame=frame.number,
+            time_s=frame.time_s,
+            arrival_ns=arrival_ns,
+            positions_px=sighting.positions,
+            positions=self._calibration.camera_to_tank(sighting.positions),
+            headings=self._calibration.headings_in_tank(sighting.positions, sighting.headings),
+            confidence=sighting.confidence,
+        )

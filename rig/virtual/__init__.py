@@ -1,0 +1,1 @@
+"""The virtual tank: a school, and the camera and projector optics around it."""

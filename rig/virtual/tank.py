@@ -1,0 +1,74 @@
+"""The virtual tank: its school, and the picture that its camera takes."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from rig.bus.messages import Truth
+from rig.virtual.optics import TANK_CM, true_calibration
+from rig.virtual.scenery import draw_scenery
+from rig.virtual.school import School
+from stimulus.fields import Field
+from tracker.drawn_fish import paint_fish, random_look, spine
+
+FISH_PX = 70.0
+FISH_CONTRAST = -0.24  # of the floor's brightness: paler than the dots, as in the paper's rig
+NOISE = 1.2  # grey levels
+
+
+class VirtualTank:
+    def __init__(self, fish: int, seed: int) -> None:
+        self.school = School(fish, seed, TANK_CM)
+        self.optics = true_calibration()
+        self._seed, self._time_s = seed, 0.0
+
+    def swim(self, frame: int, time_s: float, field: Field | None) -> Truth:
+        """Move the school on to `time_s`, under the field that is on show."""
+        school = self.school
+        flow = field.flow(school.positions) if field else np.zeros_like(school.positions)
+        school.step(time_s - self._time_s, flow)
+        self._time_s = time_s
+        return Truth(
+            frame=frame,
+            time_s=time_s,
+            positions_px=self.optics.tank_to_camera(school.positions),
+            positions=school.positions,
+            headings=school.headings,
+        )
+
+    @cached_property
+    def camera(self) -> "TankCamera":
+        return TankCamera(self, self._seed)
+
+
+class TankCamera:
+    def __init__(self, tank: VirtualTank, seed: int) -> None:
+        self._school, self._optics = tank.school, tank.optics
+        self._rng = rng = np.random.default_rng([seed, 1])
+        fish = len(tank.school.positions)
+        self._looks = [random_look(rng) for _ in range(fish)]
+        self._lengths = FISH_PX * rng.uniform(0.93, 1.07, fish)
+
+        # The geometry is smooth, so work it out for every 8th pixel only.
+        width, height = size = self._optics.camera_size
+        coarse = np.stack(np.meshgrid(np.arange(3.5, width, 8), np.arange(3.5, height, 8)), axis=2)
+        tank_points = cv2.resize(self._optics.camera_to_tank(coarse), size)
+        self._warp = self._optics.tank_to_projector(tank_points).astype(np.float32)
+        room, self._returned = draw_scenery(tank_points, self._optics.arena, rng)
+        self._noisy_rooms = [
+            (room + NOISE * rng.standard_normal(room.shape, np.float32) + 0.5).astype(np.uint8)
+            for _ in range(7)
+        ]
+
+    def photograph(self, projected: np.ndarray) -> np.ndarray:
+        """The camera's picture, given the projector's picture in grey."""
+        image = cv2.remap(projected, self._warp, None, cv2.INTER_LINEAR)
+        centres = self._optics.tank_to_camera(self._school.positions)
+        school = zip(
+            centres, self._school.headings, self._lengths, self._school.bends, self._looks, strict=True
+        )
+        for (x, y), heading, length, bend, look in school:
+            paint_fish(image, spine(x, y, heading, length, bend, 0.0), look, 235.0, 235 * FISH_CONTRAST, 2.0)
+        cv2.multiply(image, self._returned, image, 1 / 255)
+        return cv2.add(image, self._noisy_rooms[self._rng.integers(len(self._noisy_rooms))], image)
