@@ -29,6 +29,12 @@ class FileCamera(Section, frozen=True, tag="file", tag_field="kind"):
     realtime: bool = False
 
 
+class ImportedTracks(Section, frozen=True, tag="import", tag_field="kind"):
+    """In place of a camera, in a session made from another tracker's files."""
+
+    fps: Fps
+
+
 class Tracking(Section, frozen=True):
     body_length_px: BodyLength | None = None  # measured from the picture if not given
     weights: str | None = None  # the shipped detector if not given
@@ -47,7 +53,7 @@ class Experiment(Section, frozen=True, kw_only=True):
     format: Literal[1] = 1
     fish: Annotated[int, Meta(ge=1, le=limits.MOST_FISH)]
     subjects: Subjects = Subjects()
-    camera: VirtualCamera | FileCamera = VirtualCamera()
+    camera: VirtualCamera | FileCamera | ImportedTracks = VirtualCamera()
     tracking: Tracking = Tracking()
     estimator: NetworkSettings = NetworkSettings()
     dots: Dots = Dots()

@@ -1,5 +1,6 @@
 """Everything that is settled before a run starts."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import msgspec
 from calibration import Calibration
 from rig.experiment.model import Experiment, FileCamera
 from rig.session.manifest import FileReference, Manifest
+from stimulus.schedule import Schedule
 from tracker import WEIGHTS
 
 
@@ -18,6 +20,8 @@ class Plan(NamedTuple):
     folder: Path
     headless: bool = True
     footage: tuple[Path, ...] = ()  # the files that a replay reads
+    schedule: Schedule | None = None  # what is on show, and when
+    extra_files: Mapping[str, str] = {}  # text to put in the session's folder, by file name
 
     @property
     def live(self) -> bool:

@@ -85,6 +85,8 @@ class Supervisor:
         for child in self._children.values():
             manifest.found.update(child.found or {})
         create_session(self._plan.folder, manifest)
+        for name, text in self._plan.extra_files.items():
+            (self._plan.folder / name).write_text(text, "utf-8")
         self._start_ns = time.perf_counter_ns() + round(LEAD_S * 1e9)
         for child in self._children.values():
             child.tell(Start(self._start_ns))
