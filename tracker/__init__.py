@@ -7,3 +7,7 @@ WEIGHTS = Path(__file__).parent / "weights" / "yolo11-fish-pose.onnx"
 
 # ONNX Runtime reads this when it is imported, and would otherwise report usage to its maker.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+
+class TrackerError(Exception):
+    """Something that the user gave can't be used. The message is meant for them."""

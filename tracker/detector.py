@@ -7,7 +7,7 @@ import numba
 import numpy as np
 import onnxruntime
 
-from tracker import WEIGHTS
+from tracker import WEIGHTS, TrackerError
 from tracker.tiles import FISH_LENGTH, TILE, cut_tiles, normalise
 
 LEAST_VOTE = 0.1  # cells less confident than this are ignored
@@ -31,7 +31,10 @@ class Detector:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        try:
+            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors share no other base
+            raise TrackerError(f"{weights} can't be loaded as an ONNX model: {error}") from None
 
     def detect(self, image: np.ndarray, centres: np.ndarray, body_length: float) -> Detections:
         """The fish in tiles around `centres`, each reported once however many tiles show it."""

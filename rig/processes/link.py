@@ -17,7 +17,7 @@ from rig.bus.messages import Event, Message
 from rig.bus.ring import RingAddress
 from rig.errors import UserError
 from rig.processes.plan import Plan
-from tracker.sources import SourceError
+from tracker import TrackerError
 
 ORPHAN_S = 5.0  # how long a child may take to tidy up after the supervisor has died
 
@@ -105,7 +105,7 @@ def run_child(name: str, plan: Plan, wiring: Wiring, pipe: Connection) -> None:
     try:
         process.main(link)
         link.say("finished")
-    except (UserError, SourceError) as error:
+    except (UserError, TrackerError) as error:
         failure = Failure(str(error), users_mistake=True)
     except Exception:
         failure = Failure(f"The {name} failed.\n{traceback.format_exc()}", users_mistake=False)

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker import TrackerError
+
 
 class Frame(NamedTuple):
     number: int  # counts the source's frames from 0, lost ones too
@@ -11,5 +13,5 @@ class Frame(NamedTuple):
     image: np.ndarray  # 8-bit grey
 
 
-class SourceError(Exception):
-    """A camera or a file can't deliver frames. The message is meant for the user."""
+class SourceError(TrackerError):
+    """A camera or a file can't deliver frames."""

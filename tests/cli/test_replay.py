@@ -1,0 +1,67 @@
+import hashlib
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.optimize import linear_sum_assignment
+
+import rig
+
+
+def test_real_footage_goes_from_video_to_tables(shoalrig, shared_data, tmp_path):
+    video = shared_data / "zebrafish-8" / "test_B.avi"
+    shoalrig("replay", video, "--fish", 8, "--out", tmp_path / "s")
+    info = json.loads(shoalrig("info", tmp_path / "s", "--json").stdout)
+    assert (info["complete"], info["frames"], info["dropped_frames"], info["warnings"]) == (True, 508, 0, [])
+    assert info["latency_ms"] is None and info["processing_fps"] > 0
+    (source,) = rig.open_session(tmp_path / "s").manifest.sources
+    assert source.sha256 == hashlib.sha256(video.read_bytes()).hexdigest()
+
+    shoalrig("export", tmp_path / "s", "--out", tmp_path / "csv")
+    tracks = pl.read_csv(tmp_path / "csv" / "tracks.csv")
+    assert tracks["time_s"][-1] == pytest.approx(507 / 28.07)
+    ours = tracks.select("x_px", "y_px").to_numpy().reshape(508, 8, 2)
+    reference = np.genfromtxt(video.with_name("test_B_reference.csv"), delimiter=",", skip_header=1)
+    reference = reference[:, 1:].reshape(508, 8, 2)
+    near = np.linalg.norm(ours[:, :, None] - reference[:, None], axis=3) < 29
+    matched = sum(frame[linear_sum_assignment(frame, maximize=True)].sum() for frame in near)
+    assert matched / np.isfinite(reference[..., 0]).sum() >= 0.97
+    s_att = pl.read_csv(tmp_path / "csv" / "indices.csv", infer_schema_length=None)["s_att"]
+    assert len(s_att) == 508 and s_att.count() > 430 and s_att.min() > 0
+
+
+@pytest.mark.parametrize(("fish", "complaint"), [(3, "More than 3 fish"), (8, "Usually 5 fish")])
+def test_a_wrong_number_of_fish_is_said(shoalrig, filmed_trial, tmp_path, fish, complaint):
+    video = filmed_trial.folder / "video.mkv"
+    done = shoalrig("replay", video, "--fish", fish, "--arena", "60,60,950,940", "--out", tmp_path / "s")
+    assert complaint in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("footage", "options", "message"),
+    [
+        ("missing.avi", [], "missing.avi doesn't exist"),
+        ("notes.mp4", [], "can't be read as a video"),
+        ("empty", [], "holds no pictures"),
+        (None, ["--fish", "0"], "from 1 to 200"),
+        (None, ["--fish", "5000"], "from 1 to 200"),
+        (None, ["--fish", "five"], "five"),
+        (None, ["--fps", "nan"], "from 1 to 1000"),
+        (None, ["--arena", "1,2,3"], "four numbers"),
+        (None, ["--arena", "5000,0,6000,10"], "outside the picture"),
+        (None, ["--arena", "400,420,520,540"], "No fish were found"),
+        (None, ["--calibration", "notes.mp4"], "is no calibration"),
+        (None, ["--weights", "notes.mp4"], "notes.mp4"),
+        (None, ["--out", "empty"], "already exists"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_leaves_nothing(
+    shoalrig, filmed_trial, tmp_path, footage, options, message
+):
+    (tmp_path / "notes.mp4").write_text("not a video")
+    (tmp_path / "empty").mkdir()
+    footage = footage or filmed_trial.folder / "video.mkv"
+    done = shoalrig("replay", footage, "--fish", 5, "--out", "s", *options, status=2, cwd=tmp_path)
+    assert message in " ".join(done.stderr.replace("│", " ").split())
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["empty", "notes.mp4"]

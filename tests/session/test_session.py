@@ -1,0 +1,135 @@
+import json
+import shutil
+import sqlite3
+
+import av
+import numpy as np
+import pytest
+
+import rig
+from calibration import Calibration
+from rig.bus.messages import Event, FrameArrived, Network, Stimulus, Tracks
+from rig.session.manifest import Manifest
+from rig.session.summary import summarise
+from rig.session.video import VideoWriter
+from rig.session.writer import RecordingWriter, create_session
+from stimulus.fields import Rotation
+
+MS = 1_000_000
+
+
+def new_session(folder, fish=2):
+    calibration = Calibration.overhead((100, 100))
+    manifest = Manifest(kind="live", fish=fish, fps=10, paced=True, experiment={}, calibration=calibration)
+    create_session(folder, manifest)
+    return RecordingWriter(folder)
+
+
+def tracks(frame, fish=2):
+    points = np.arange(2.0 * fish).reshape(fish, 2) + frame
+    arrays = {
+        "positions_px": points,
+        "positions": points,
+        "headings": points[:, 0],
+        "confidence": np.ones(fish),
+    }
+    return Tracks(frame=frame, time_s=frame / 10, arrival_ns=frame * 100 * MS, **arrays)
+
+
+def stimulus(time_s, frame, flip_ms):
+    field = Rotation((1, 2), True, 3, 4, True)
+    return Stimulus(time_s=time_s, step=0, condition="S", field=field, frame=frame, flip_ns=flip_ms * MS)
+
+
+@pytest.mark.parametrize("fish", [1, 2, 3])
+def test_messages_come_back_as_they_were_written(tmp_path, fish):
+    writer = new_session(tmp_path / "s", fish)
+    written = [
+        tracks(0, fish),
+        stimulus(0.1, None, 5),
+        Event(time_s=1.0, stage="a", kind="note", text="';--"),
+    ]
+    for message in written:
+        writer.write(message)
+    writer.close()
+    session = rig.open_session(tmp_path / "s")
+    for message in written:
+        (read,) = session.messages(type(message))
+        for name in message.__struct_fields__:
+            np.testing.assert_array_equal(
+                getattr(read, name), getattr(message, name), strict=name == "positions"
+            )
+
+
+def test_dropped_frames_are_counted_and_leave_empty_rows(tmp_path):
+    writer = new_session(tmp_path / "s")
+    for frame in (0, 1, 3, 4):  # the camera lost frame 2, and the tracker skipped frame 1
+        writer.write(FrameArrived(frame=frame, time_s=frame / 10, arrival_ns=0))
+    for frame in (0, 3, 4):
+        writer.write(tracks(frame))
+    for message in (stimulus(0, None, 1), stimulus(0, 0, 10), stimulus(0, 0, 200), stimulus(0.4, 4, 420)):
+        writer.write(message)
+    writer.close()
+    session = rig.open_session(tmp_path / "s")
+    summary, paths = summarise(session), session.trajectories()
+    assert (summary.frames, summary.dropped_frames, summary.duration_s) == (5, 2, 0.5)
+    assert paths.times == pytest.approx([0, 0.1, 0.2, 0.3, 0.4])
+    np.testing.assert_array_equal(paths.positions[:, 0, 0], [0, np.nan, np.nan, 3, 4])
+    assert (summary.latency_ms.frame_to_flip.p50, summary.latency_ms.frame_to_flip.max) == (20, 120)
+
+
+def test_a_session_that_is_being_written_opens_with_what_was_committed(tmp_path):
+    writer = new_session(tmp_path / "s")
+    assert summarise(rig.open_session(tmp_path / "s")).frames == 0
+    writer.write(tracks(0))
+    writer.commit()
+    writer.write(tracks(1))
+    shutil.copytree(tmp_path / "s", tmp_path / "as a kill #leaves it?")
+    for name in ("s", "as a kill #leaves it?"):
+        session = rig.open_session(tmp_path / name)
+        assert session.count(Tracks) == 1
+        assert "cut off" in session.why_incomplete()
+    writer.close()
+
+
+def test_a_closed_session_is_plain_sqlite_that_reading_leaves_alone(filmed_trial):
+    before = {file.name: file.stat().st_mtime_ns for file in filmed_trial.folder.iterdir()}
+    assert summarise(filmed_trial).complete
+    assert before == {file.name: file.stat().st_mtime_ns for file in filmed_trial.folder.iterdir()}
+    database = sqlite3.connect(filmed_trial.folder / "recording.sqlite")
+    assert database.execute("PRAGMA journal_mode").fetchone() == ("delete",)
+    (blob,) = database.execute("SELECT weights FROM network WHERE frame = 170").fetchone()
+    database.close()
+    weights = filmed_trial.columns(Network, "weights")["weights"]
+    np.testing.assert_array_equal(np.frombuffer(blob, "<f8").reshape(5, 5), weights[170])
+
+
+def test_a_session_is_never_made_over_another(tmp_path):
+    new_session(tmp_path / "s").close()
+    with pytest.raises(rig.UserError, match="already exists"):
+        new_session(tmp_path / "s")
+
+
+def test_a_newer_or_damaged_session_is_refused_by_name(tmp_path):
+    new_session(tmp_path / "s").close()
+    (tmp_path / "s" / "recording.sqlite").write_bytes(b"rubbish" * 500)
+    with pytest.raises(rig.UserError, match=r"recording\.sqlite can't be read"):
+        summarise(rig.open_session(tmp_path / "s"))
+    (tmp_path / "s" / "session.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(rig.UserError, match="format 99"):
+        rig.open_session(tmp_path / "s")
+
+
+def test_video_that_was_never_closed_lacks_under_a_second(tmp_path):
+    rng = np.random.default_rng(0)
+    writer = VideoWriter(tmp_path / "open.mkv", (65, 49), 60)
+    for frame in range(200):
+        writer.write(rng.normal(frame + 20, 2, (49, 65)).astype(np.uint8), frame / 60)
+    shutil.copy(tmp_path / "open.mkv", tmp_path / "killed.mkv")
+    writer.close()
+    with av.open(tmp_path / "killed.mkv") as video:
+        pictures = [(p.time, p.to_ndarray(format="gray")[:48, :64].mean()) for p in video.decode(video=0)]
+    times, brightness = np.transpose(pictures)
+    assert len(pictures) > 140
+    assert times == pytest.approx(np.arange(len(times)) / 60, abs=0.0006)
+    assert brightness == pytest.approx(np.arange(len(times)) + 19.5, abs=2.5)
