@@ -1,11 +1,15 @@
 """Writes tables to files that don't exist yet."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from rig.errors import UserError
+
+FORMULA = r"'*[=+\-@\t\r]"
 
 
 def prepare_files(folder: Path, names: Iterable[str]) -> list[Path]:
@@ -20,9 +24,41 @@ def prepare_files(folder: Path, names: Iterable[str]) -> list[Path]:
     return files
 
 
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """Where to build a file or a folder that takes the place `path` only once it is whole."""
+    try:
+        with TemporaryDirectory(prefix=".shoalrig-", dir=path.parent) as scratch:
+            yield (draft := Path(scratch, path.name))
+            draft.rename(path)
+    except OSError as error:
+        raise UserError(f"{path} can't be written: {error.strerror or error}.") from None
+
+
+def as_text(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """Text that a spreadsheet would run as a formula gains an apostrophe. By default, in every column."""
+    return table.with_columns(
+        (pl.col(columns) if columns else pl.col(pl.String)).str.replace(f"^({FORMULA})", "'$1")
+    )
+
+
+def unguarded(text: pl.Series) -> pl.Series:
+    """Undoes `as_text`."""
+    return text.str.replace(f"^'({FORMULA})", "$1")
+
+
 def write_csv(parts: Iterable[pl.DataFrame], file: Path) -> None:
-    """NaN becomes an empty cell, and text that a spreadsheet would run as a formula gains an apostrophe."""
-    with file.open("xb") as output:
+    """NaN becomes an empty cell, and text stays text in a spreadsheet."""
+    with drafted(file) as draft, draft.open("xb") as output:
         for number, part in enumerate(parts):
-            safe = part.fill_nan(None).with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"))
-            safe.write_csv(output, include_header=number == 0)
+            as_text(part.fill_nan(None)).write_csv(output, include_header=number == 0)
+
+
+def write_parquet(parts: Iterable[pl.DataFrame], file: Path) -> None:
+    """NaN becomes null. The parts pass through files of their own, so that few are in memory at once."""
+    with drafted(file) as draft:
+        pieces = []
+        for number, part in enumerate(parts):
+            pieces.append(draft.with_name(f"{number}.part"))
+            part.fill_nan(None).write_parquet(pieces[-1], compression="lz4")
+        pl.scan_parquet(pieces, glob=False, hive_partitioning=False).sink_parquet(draft)

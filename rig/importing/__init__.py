@@ -1,0 +1,1 @@
+"""Other trackers' files, and the tables that people type, as sessions."""
