@@ -124,7 +124,7 @@ def find_jumps(
 ) -> None:
     """From frame `start` on, fill `jumps`, and `jitter`: how far each step departs from the one before."""
     for t in range(start, len(times)):
-        limit = factor * usual[0] / usual[1] if usual[1] > 0 else math.inf
+        limit = factor * usual[0] / usual[1] if usual[1] > 0 else 0.0
         fade = math.exp((times[t - 1] - times[t]) / _USUAL_SPEED_S) if t else 1.0
         total, count = usual[0] * fade, usual[1] * fade
         for i in range(positions.shape[1]):
@@ -139,7 +139,8 @@ def find_jumps(
             # A dart carries on from the step before. So does a jump that a tracker has filled in along a
             # straight line, but in steps more equal than a fish makes.
             filled_in = 0 < last[i, 5] < _LONGEST_JUMP_S and change < speed / 20
-            jump = speed > limit and (filled_in or not change < speed / 2)
+            first_step = math.isnan(change) and usual[1] == 0  # nothing to compare it with
+            jump = speed > limit and not first_step and (filled_in or not change < speed / 2)
             if not jump and speed > 0:
                 total, count = total + speed, count + 1
             if not jump and last[i, 5] == 0 and change > 0:

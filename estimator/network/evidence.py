@@ -5,7 +5,6 @@ left. Errors are clustered by fish and second, because the rows of one turn are 
 """
 
 import math
-from collections import deque
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -16,7 +15,7 @@ from ..surrogates import p_value
 from . import turning
 from .scene import Scene
 from .settings import NetworkSettings, Timing
-from .turning import ALL_BEARINGS, CROWDING, NEIGHBOURS, TURN
+from .turning import ALIGNMENT_SHARE, ALL_BEARINGS, CROWDING, NEIGHBOURS, TURN
 
 MIN_SECONDS = 10
 
@@ -41,8 +40,8 @@ def judge_leader(seconds: Floats, settings: NetworkSettings) -> Leader:
     fish = len(seconds)
     scores = np.full(fish, np.nan)
     if fish > 2:  # in a pair, the other's extra pull can't be told from one's own readiness to follow
-        bearings, headings = seconds[..., NEIGHBOURS:-fish], seconds[..., -fish:]
-        scores = _score(seconds, TURN, bearings + turning.ALIGNMENT_SHARE * headings, fish - 1)
+        pulls = np.vstack([np.zeros((NEIGHBOURS, fish)), np.eye(fish), ALIGNMENT_SHARE * np.eye(fish)])
+        scores = _score(seconds, TURN, pulls, fish - 1)
     if np.isnan(scores).all():
         return Leader(-1, math.nan, scores)
     best = int(np.nanargmax(scores))
@@ -52,7 +51,8 @@ def judge_leader(seconds: Floats, settings: NetworkSettings) -> Leader:
 
 def attraction_score(seconds: Floats) -> float:
     """The evidence that fish turn towards each other. Headings are left out: a stimulus aligns those too."""
-    return float(_score(seconds, CROWDING, seconds[..., ALL_BEARINGS, None], len(seconds))[0])
+    bearings = np.eye(seconds.shape[-1], 1, -ALL_BEARINGS)
+    return float(_score(seconds, CROWDING, bearings, len(seconds))[0])
 
 
 def attraction_p(score: float, shifted: Floats) -> float:
@@ -61,20 +61,21 @@ def attraction_p(score: float, shifted: Floats) -> float:
 
 
 def _score(seconds: Floats, known: int, terms: Floats, followers: int) -> Floats:
-    """A t statistic for each of `terms`, given the first `known` columns. NaN with too little data."""
-    model, turn = seconds[..., :known, :known], seconds[..., :known, TURN, None]
-    gram = model.sum(axis=1)
-    gram += (1e-9 + 1e-8 * np.trace(gram, axis1=1, axis2=2)[:, None, None]) * np.eye(known)
-    fitted = np.linalg.solve(gram, np.concatenate([turn, terms[..., :known, :]], axis=-1).sum(axis=1))
-    usual, overlap = fitted[:, None, :, :1], fitted[:, None, :, 1:]
-    # (fish, seconds, 1, terms) the product of the turn and the term, each less what the model explains of it
-    clusters = (
-        terms[..., TURN, None, :] - usual.mT @ terms[..., :known, :] - (turn - model @ usual).mT @ overlap
-    )
-    clusters = clusters.reshape(-1, terms.shape[-1])
-    total, count = clusters.sum(axis=0), np.count_nonzero(terms[..., TURN, :], axis=(0, 1))
-    variance = (clusters**2).sum(axis=0) - total**2 / np.maximum(count, 1)
-    enough = (count >= 0.9 * MIN_SECONDS * max(followers, 1)) & (variance > 1e-12)
+    """A t statistic for each of `terms` (blends of columns), given the first `known` columns.
+
+    NaN with too little data.
+    """
+    whole = seconds.sum(axis=1)[:, :known]
+    gram = whole[..., :known]
+    gram = gram + (1e-9 + 1e-8 * gram.trace(axis1=1, axis2=2)[:, None, None]) * np.eye(known)
+    fitted = np.linalg.solve(gram, np.concatenate([whole[..., TURN, None], whole @ terms], axis=-1))
+    # Each second's products of the unexplained turn with every column, then with the unexplained terms.
+    turn = seconds[:, :, TURN]
+    left = turn - (fitted[:, None, None, :, 0] @ seconds[:, :, :known])[:, :, 0]
+    clusters = left @ terms - left[..., :known] @ fitted[..., 1:]
+    total, count = clusters.sum(axis=(0, 1)), (turn @ terms != 0).sum(axis=(0, 1))
+    variance = (clusters**2).sum(axis=(0, 1)) - total**2 / np.maximum(count, 1)
+    enough = (count >= MIN_SECONDS * max(followers, 1)) & (variance > 1e-12)
     return total / np.sqrt(np.where(enough, variance, np.nan))
 
 
@@ -82,12 +83,13 @@ class LeaderWatch:
     """Repeats the leader test each second, on the trailing `leader_s`."""
 
     def __init__(self, fish: int, timing: Timing, settings: NetworkSettings) -> None:
-        self._verdict = Leader(-1, math.nan, np.full(fish, np.nan))
         self._timing, self._settings = timing, settings
-        self._seconds: deque[tuple[float, Floats]] = deque()
+        self._verdict = Leader(-1, math.nan, np.full(fish, np.nan))
+        self._seconds = np.zeros((fish, round(settings.leader_s), NEIGHBOURS, NEIGHBOURS + 2 * fish))
+        self._began = np.full(round(settings.leader_s), -math.inf)  # when each of those seconds did
         self._tank = np.zeros(5)
         self._pending = 0  # frames since the last test
-        self._due = math.nan
+        self._due = -math.inf
 
     def advance(self, scene: Scene) -> Leader:
         """Take in the scene's last frame, and return the verdict that stands."""
@@ -99,13 +101,8 @@ class LeaderWatch:
         self._tank += turning.tank_sums(scene, start)
         ends = np.arange(start, frames, turning.row_stride(self._timing))
         rows = turning.steering_rows(scene, ends, self._timing, self._tank)
-        self._seconds.append((scene.times[start], turning.second_sums(rows)))
-        while self._seconds and self._seconds[0][0] < now - self._settings.leader_s - 0.5:
-            self._seconds.popleft()
-        if len(self._seconds) < MIN_SECONDS:
-            self._verdict = Leader(-1, math.nan, np.full(len(rows), np.nan))
-        else:
-            self._verdict = judge_leader(
-                np.stack([sums for _, sums in self._seconds], axis=1), self._settings
-            )
+        oldest = self._began.argmin()
+        self._seconds[:, oldest], self._began[oldest] = turning.second_sums(rows), scene.times[start]
+        self._seconds[:, self._began < now - self._settings.leader_s - 1] = 0.0  # after a pause in the frames
+        self._verdict = judge_leader(self._seconds, self._settings)
         return self._verdict

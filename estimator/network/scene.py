@@ -77,6 +77,16 @@ def observe(
 
 
 @kernel
+def bearing(x: float, y: float, to_x: float, to_y: float) -> tuple[float, float, float]:
+    """The unit vector from one fish to another, or zero; and their distance, NaN if either is missing."""
+    dx, dy = to_x - x, to_y - y
+    distance = math.sqrt(dx * dx + dy * dy)
+    if distance > 1e-11 * (abs(x) + abs(y)):  # any nearer, and the direction would be a rounding error
+        return dx / distance, dy / distance, distance
+    return 0.0, 0.0, math.nan if math.isnan(distance) else 0.0
+
+
+@kernel
 def _complete(tracks: Tracks, scene: Scene, start: int, fps: float, delay: int) -> None:
     """Bridge brief gaps in the positions, and delay the stimulus to match them."""
     times, positions, velocities, stimulus, _ = scene

@@ -64,7 +64,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "jump_factor": (2, math.inf),
     "recent_s": (0.1, 600),
     "turn_s": (0.01, 10),
-    "leader_s": (10, 600),
+    "leader_s": (15, 600),
     "leader_confidence": (0.5, 0.9999),
 }
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ..kinematics import Flags, Floats, kernel
 from .settings import Penalty
 
-NOISE_FLOOR = 0.01  # σ is at least this share of the window's RMS speed
+NOISE_FLOOR = 0.001  # σ is at least this share of the window's RMS speed
 _TOLERANCE = 1e-10  # on the optimality conditions, as a share of that speed
 _BOLD_STEPS = 10  # nearly every window ends within these; later steps are slower, but sure to descend
 _MAX_STEPS = 2000

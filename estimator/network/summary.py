@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..baselines import measure_baselines
-from ..kinematics import Floats, measure_motion, whole_frames
+from ..kinematics import Flags, Floats, measure_motion, whole_frames
 from ..surrogates import draw_shifts, shift_tracks
 from .evidence import MIN_SECONDS, Leader, attraction_p, attraction_score, judge_leader
 from .fit import Network, fit_scene
@@ -101,7 +101,7 @@ def summarise_condition(
     for k in range(count):
         shifts = draw_shifts(len(settled.times), fish, rng, whole_frames(_APART_S, fps))
         shifted = Scene(settled.times, *(shift_tracks(part, shifts) for part in settled[1:]))
-        sample = fit_scene(shifted, fps, settings, units_per_cm, every=max(1, timing.window // 2))
+        sample = fit_scene(shifted, fps, settings, units_per_cm, every=timing.window)
         edges[k], s_att[k] = _mean(sample.weights), _mean(sample.indices.s_att)
         shifted_turning, shifted_seconds = fit_steering(shifted, timing, tank)
         pulls[k], scores[k] = shifted_turning.pull, attraction_score(shifted_seconds)
@@ -176,7 +176,7 @@ def _rows_from(scene: Scene, start: int) -> Scene:
     return Scene(*(part[start:] for part in scene))
 
 
-def _mean(values: NDArray[np.float64] | NDArray[np.bool_]) -> Floats:
+def _mean(values: Floats | Flags | np.bool_) -> Floats:
     """The mean along the first axis of what is not NaN; NaN, and no warning, if nothing is."""
     count = (~np.isnan(values)).sum(axis=0)
     return np.nansum(values, axis=0) / np.where(count > 0, count, np.nan)

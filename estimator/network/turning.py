@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..kinematics import Floats, frame_before, kernel, whole_frames
-from .scene import Scene, observe
+from .scene import Scene, bearing, observe
 from .settings import NetworkSettings, Timing
 
 # Columns of a row. After them come each fish's bearing, and then each fish's heading.
@@ -24,7 +24,7 @@ CROWDING, ALL_BEARINGS, ALL_HEADINGS, TURN, NEIGHBOURS = range(9, 14)
 # In a polarised school the fit trades attraction against alignment, so a blend is surer than either.
 ALIGNMENT_SHARE = 0.7
 
-_ROW_S = 0.05  # rows closer than this repeat each other
+_ROW_S = 0.1  # rows closer than this repeat each other
 _SECONDS_AT_ONCE = 40  # bounds the memory of a long recording
 _MIN_SECONDS = 5.0  # of rows, for a coefficient to be reported
 _RIDGE = 1e-3  # for each row; only settles columns that are all but equal
@@ -144,8 +144,8 @@ def steering_rows(scene: Scene, frames: NDArray[np.int64], timing: Timing, tank:
             for u in range(s, t + 1):
                 shake += jitter[u, i]
             speed = math.sqrt(velocities[s, i, 0] ** 2 + velocities[s, i, 1] ** 2)
-            # The heading of a fish that moves less than its track jitters is noise.
-            moving = speed * timing.span / timing.fps > shake / (t + 1 - s)
+            # The heading of a fish that moves little more than its track jitters is noise.
+            moving = speed * timing.span / timing.fps > 1.5 * shake / (t + 1 - s)
             for axis in range(2):
                 heading[i, axis] = velocities[s, i, axis] / speed if moving else 0.0
             stimulated |= stimulus[s, i, 0] != 0 or stimulus[s, i, 1] != 0
@@ -177,14 +177,13 @@ def steering_rows(scene: Scene, frames: NDArray[np.int64], timing: Timing, tank:
                 if u >= 0 and vx * vx + vy * vy > 0:
                     rows[i, k, column] = weight * (vx * hy - vy * hx) / math.sqrt(vx * vx + vy * vy)
             for j in range(fish):
-                dx, dy = positions[s, j, 0] - x, positions[s, j, 1] - y
-                distance = math.sqrt(dx * dx + dy * dy)
+                dx, dy, distance = bearing(x, y, positions[s, j, 0], positions[s, j, 1])
                 if not distance > 0:
                     continue
-                bearing = weight * (hx * dy - hy * dx) / distance
+                side = weight * (hx * dy - hy * dx)
                 course = weight * (hx * heading[j, 1] - hy * heading[j, 0])
-                rows[i, k, NEIGHBOURS + j], rows[i, k, NEIGHBOURS + fish + j] = bearing, course
-                rows[i, k, ALL_BEARINGS] += bearing
+                rows[i, k, NEIGHBOURS + j], rows[i, k, NEIGHBOURS + fish + j] = side, course
+                rows[i, k, ALL_BEARINGS] += side
                 rows[i, k, ALL_HEADINGS] += course
-                rows[i, k, CROWDING] += bearing * math.exp(-distance / personal)
+                rows[i, k, CROWDING] += side * math.exp(-distance / personal)
     return rows

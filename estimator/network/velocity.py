@@ -14,15 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kinematics import Floats, frame_before, kernel
-from .scene import Scene
+from .scene import Scene, bearing
 from .settings import NetworkSettings, Penalty, Timing
 from .solver import Problem, solve
 
 _REBUILD_WINDOWS = 50  # sliding sums gather rounding errors, so they start afresh this often
 _STILL = 0.9  # distance covered over jitter: 0.58 for pure tracking noise, and far more for swimming
-_ROWS, _SECONDS, _TRAVEL, _JITTER, _STEADY, _STIMULATED, _PEAK, _SIGMA = range(
-    8
-)  # columns of `_Window.tally`
+_ROWS, _SECONDS, _TRAVEL, _JITTER, _STIMULATED, _PEAK, _SIGMA = range(7)  # columns of `_Window.tally`
 _LENGTH, _AGE = range(2)  # of `_Window.frames`
 
 
@@ -39,7 +37,7 @@ class _Window(NamedTuple):
     gram: Floats  # (fish, fish + 1, fish + 1)
     sums: Floats  # (fish, 2, fish + 1)
     missing: NDArray[np.int64]  # (fish, fish) rows of i in which j has no position
-    tally: Floats  # (fish, 8)
+    tally: Floats  # (fish, 7)
     frames: NDArray[np.int64]  # frames in the window, and since the sums were rebuilt
     previous: Floats  # (fish, fish) the last weights
     row: Floats  # (2, fish + 1) room for one frame's columns
@@ -59,7 +57,7 @@ class VelocityModel:
             np.zeros((fish, fish + 1, fish + 1)),
             np.zeros((fish, 2, fish + 1)),
             np.zeros((fish, fish), np.int64),
-            np.zeros((fish, 8)),
+            np.zeros((fish, 7)),
             np.zeros(2, np.int64),
             np.zeros((fish, fish)),
             np.zeros((2, fish + 1)),
@@ -128,11 +126,14 @@ def _advance(
                     mean[0, j], mean[1, j] = sums[i, 0, j] * share, sums[i, 1, j] * share
                     for m in range(fish + 1):
                         mean_gram[j, m] = gram[i, j, m] * share
-                # Tracking noise on a resting fish is not motion. Nor does one glitch put a swimmer at rest.
-                swimming = tally[i, _TRAVEL] > _STILL * tally[i, _JITTER] or tally[i, _STEADY] * share > 0.5
+                # Tracking noise on a resting fish neither outruns its jitter nor gets it anywhere.
+                jitter = tally[i, _JITTER] * share
+                progress = math.sqrt(sums[i, 0, fish] ** 2 + sums[i, 1, fish] ** 2) / timing.fps
+                swimming = tally[i, _TRAVEL] * share > _STILL * jitter or progress > 2 * jitter
                 moving = swimming and mean_gram[fish, fish] > 0
                 for j in range(fish):
-                    allowed[j] = tally[i, _STIMULATED] > 0 if j == i else missing[i, j] == 0
+                    seen = missing[i, j] == 0 and coverage[k, j] > min_coverage - 1e-6
+                    allowed[j] = tally[i, _STIMULATED] > 0 if j == i else seen
                     w[j] = previous[i, j] if allowed[j] and moving else 0.0
                 dx = dy = 0.0
                 if moving:
@@ -142,8 +143,7 @@ def _advance(
                     previous[i, j] = w[j]
             fitted = not math.isnan(dx)
             for j in range(fish):
-                seen = missing[i, j] == 0 and coverage[k, j] > min_coverage - 1e-6
-                weights[k, i, j] = w[j] if fitted and seen else math.nan
+                weights[k, i, j] = w[j] if fitted and allowed[j] else math.nan
             weights[k, i, i] = math.sqrt(dx * dx + dy * dy)
             stimulus_weights[k, i] = w[i] if fitted and stimulated else math.nan
             autonomous[k, i, 0], autonomous[k, i, 1] = dx, dy
@@ -166,12 +166,8 @@ def _count(scene: Scene, t: int, sign: int, timing: Timing, window: _Window) -> 
         if math.isnan(x + vx):
             continue
         for j in range(fish):
-            px, py = positions[cause, j, 0] - x, positions[cause, j, 1] - y
-            squared = px * px + py * py
-            scale = 1 / math.sqrt(squared)
-            row[0, j] = px * scale if squared > 0 else 0.0
-            row[1, j] = py * scale if squared > 0 else 0.0
-            missing[i, j] += sign * math.isnan(squared)
+            row[0, j], row[1, j], distance = bearing(x, y, positions[cause, j, 0], positions[cause, j, 1])
+            missing[i, j] += sign * math.isnan(distance)
         row[0, i], row[1, i] = stimulus[cause, i, 0], stimulus[cause, i, 1]
         row[0, fish], row[1, fish] = vx, vy
         for j in range(fish + 1):
@@ -182,8 +178,6 @@ def _count(scene: Scene, t: int, sign: int, timing: Timing, window: _Window) -> 
                 gram[i, j, m] += px * row[0, m] + py * row[1, m]
         tally[i, _ROWS] += sign
         tally[i, _SECONDS] += sign * seconds
-        travel = math.sqrt(vx * vx + vy * vy) * timing.span / timing.fps
-        tally[i, _TRAVEL] += sign * travel
-        tally[i, _STEADY] += sign * (travel > jitter[t, i])
+        tally[i, _TRAVEL] += sign * math.sqrt(vx * vx + vy * vy) * timing.span / timing.fps
         tally[i, _JITTER] += sign * jitter[t, i]
         tally[i, _STIMULATED] += sign * (row[0, i] != 0 or row[1, i] != 0)
