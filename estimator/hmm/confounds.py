@@ -6,9 +6,10 @@ from numpy.typing import NDArray
 from ..kinematics import Floats
 from .observations import Observations, Stretch, correlation, pair_sums
 
-FADING_S = (1.0, 2.0, 4.0, 8.0, 16.0)  # time constants of the onset responses looked for
-ONSET_Z = 2.5
-FADED = 3  # time constants after which a response is over
+FADING_S = np.array([1.0, 2, 3, 4, 6, 8, 16])  # time constants of the onset responses looked for
+ONSET_Z = np.where(FADING_S < 6, 2.25, 3.0)  # allowing for a brief one costs little, so it needs less proof
+FADED = 0.05  # of the mean speed: a response this small is over
+MIN_MOMENTS = 5  # in a stretch, to look for a response in it
 CIRCLING = 0.5  # the share of a shoal's motion that one rigid rotation must explain
 RIDING_R = 0.4  # the correlation of speed with radius above which a circling shoal can't be tested
 
@@ -16,23 +17,37 @@ RIDING_R = 0.4  # the correlation of speed with radius above which a circling sh
 def settling_time(observations: Observations, window_s: float) -> float:
     """For how many seconds one condition's speeds answer to its onset; 0 if they don't.
 
-    Each fish's speeds in the first `window_s` are matched with a fading response. Moving that response to
-    every other start gives the match's spread by chance, whatever the fish's autocorrelation.
+    Each fish's speeds in the first `window_s` are matched with fading responses. Moving a response to every
+    other start gives the match's spread by chance, whatever the fish's autocorrelation.
     """
-    match, variance = np.zeros(len(FADING_S)), np.zeros(len(FADING_S))
+    match, size, variance = np.zeros((3, len(FADING_S)))
     for stretch in observations.stretches:
         seconds = stretch.ticks * observations.step_s
         early = seconds < window_s
-        if early.sum() < 2:
+        if early.sum() < MIN_MOMENTS:
             continue
-        speeds = stretch.speeds[early] - stretch.speeds[early].mean(axis=0)
-        responses = np.exp(-seconds[early, None] / FADING_S)
-        spectra = np.fft.rfft(speeds, axis=0)[:, :, None] * np.fft.rfft(responses, axis=0).conj()[:, None]
-        by_start = np.fft.irfft(spectra, len(speeds), axis=0)
-        match += by_start[0].sum(axis=0)
-        variance += by_start.var(axis=0).sum(axis=0)
-    z = np.abs(match) / np.sqrt(np.where(variance > 0, variance, np.inf))
-    return FADED * FADING_S[z.argmax()] if z.max() > ONSET_Z else 0.0
+        responses = np.exp((seconds[0] - seconds[early, None, None]) / FADING_S)  # (moments, 1, responses)
+        responses -= responses.mean(axis=0)
+        speeds = stretch.speeds[early, :, None]
+        here = (speeds * responses).sum(axis=(0, 1))
+        norm = stretch.fish * (responses**2).sum(axis=(0, 1))
+        rest = speeds - here / norm * responses  # left in, a strong response would pass for chance
+        spectra = np.fft.rfft(rest, axis=0) * np.fft.rfft(responses, axis=0).conj()
+        variance += np.fft.irfft(spectra, len(speeds), axis=0).var(axis=0).sum(axis=0)
+        match, size = match + here, size + norm
+    found = np.flatnonzero(match**2 > ONSET_Z**2 * variance)
+    if not found.size:
+        return 0.0
+    best = found[np.argmax(match[found] ** 2 / size[found])]
+    height = abs(match[best]) / size[best] / observations.speed.mean()
+    return float(np.ceil(FADING_S[best] * max(2.0, np.log(height / FADED))))
+
+
+def time_course(observations: Observations) -> Floats:
+    """(moments,) the mean speed of all of one condition's trials at that time since onset."""
+    speeds = np.nanmean(np.maximum(observations.speeds, observations.resolution / 2), axis=1)
+    _, tick = np.unique(observations.ticks, return_inverse=True)
+    return (np.bincount(tick, speeds) / np.bincount(tick))[tick]
 
 
 def carousel_positions(stretch: Stretch) -> Floats:

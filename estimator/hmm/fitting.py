@@ -86,8 +86,9 @@ def floored_rows(
         raise ValueError(f"resolution must be a positive speed, not {resolution}")
     floor = max(resolution / 2, SMALLEST_SD * speed.mean())
     if np.count_nonzero(np.abs(speed - np.median(speed)) > 2 * floor) < 2 * ROWS_PER_PARAMETER:
-        habit = "hardly move" if np.median(speed) <= 2 * floor else "hardly change speed"
-        raise NotEnoughData(f"The fish {habit}, so there are no states to tell apart.")
+        raise NotEnoughData(
+            "The fish hardly move, or keep to one speed, so there are no states to tell apart."
+        )
     return prepare(np.maximum(speed, resolution / 2), np.maximum(neighbour, resolution / 2), first, floor)
 
 

@@ -1,8 +1,4 @@
-"""Neighbours' speeds as they would be if the fish ignored each other.
-
-Each null moves whole tracks against each other, finds the nearest neighbours again, and hands every fish's
-new neighbour back to that fish's own rows. The speeds under study never change, nor do models 1 and 2.
-"""
+"""The chance to compare the data with: neighbours as they would be if the fish ignored each other."""
 
 import math
 from collections import defaultdict
@@ -13,10 +9,11 @@ import numpy as np
 from numpy.random import Generator
 
 from ..kinematics import Flags, Floats
-from .confounds import carousel_positions, riding, settling_time
-from .observations import WHOLE_TRIAL, Indices, Observations, nearest_index, neighbour_speeds
+from .confounds import carousel_positions, riding, settling_time, time_course
+from .observations import WHOLE_TRIAL, Observations
+from .rearrangements import BLOCK_S, Shifts, Swaps
 
-BLOCK_S = 60.0  # shifts stay within blocks no longer than this, so that slow drifts count as chance
+MOST_HELD = 0.6  # of a condition; a longer answer to its onset leaves too little to shift
 MIN_TRIALS = 3
 MIN_ARRANGEMENTS = 200  # with fewer, too many surrogates are the data themselves for p to be small
 
@@ -56,42 +53,37 @@ def design_test(observations: Observations, null: str) -> Design:
         shuffle = Null("shuffle", lambda rng: rng.permutation(observations.neighbour_speed))
         return Design((shuffle,), notes=(SHUFFLE,))
 
-    held = np.zeros(len(observations.ticks), bool)
+    seconds = observations.ticks * observations.step_s
+    held, pace = np.zeros(len(seconds), bool), np.ones(len(seconds))
     peers, untestable, notes = [], [], []
     for condition in observations.conditions:
         inside = np.array([s.condition == condition for s in observations.stretches])[observations.stretch]
         if not inside.any():
             continue
-        hold, swappable, note = _plan(observations, condition, inside)
-        held |= hold
-        peers += swappable
-        if note:
-            notes.append(note)
-        if hold[inside].all():
+        alone, swappable = observations.of(condition), _swappable(observations, condition)
+        where = "the recording" if condition == WHOLE_TRIAL else f"condition {condition}"
+        settling = settling_time(alone, BLOCK_S)
+        early = inside & (seconds < settling)
+        lasting = early.sum() > MOST_HELD * inside.sum()
+        if (rides := riding(alone)) or (lasting and not swappable):
+            held |= inside
             untestable.append(condition)
-    nulls = () if held.all() else _nulls(observations, held, peers)
+            notes.append((RIDING if rides else LASTING).format(where))
+            continue
+        peers += swappable
+        if lasting:
+            pace[inside] = time_course(alone)
+        elif early.any():
+            held |= early
+            notes.append(SETTLING.format(where, settling))
+    nulls = () if held.all() else _nulls(observations, held, pace, peers)
     return Design(nulls, tuple(untestable), tuple(notes))
 
 
-def _plan(observations: Observations, condition: str, inside: Flags) -> tuple[Flags, list[list[int]], str]:
-    """For one condition: the moments not to shift, the stretches to swap, and what to tell the user."""
-    alone = observations.of(condition)
-    where = "the recording" if condition == WHOLE_TRIAL else f"condition {condition}"
-    if riding(alone):
-        return inside, [], RIDING.format(where)
-    swappable = _swappable(observations, condition)
-    settling = settling_time(alone, BLOCK_S)
-    early = inside & (observations.ticks * observations.step_s < settling)
-    if early.sum() <= inside.sum() / 2:
-        return early, swappable, SETTLING.format(where, settling) if early.any() else ""
-    unswapped = inside & ~np.isin(observations.stretch, [index for peers in swappable for index in peers])
-    return unswapped, swappable, "" if swappable else LASTING.format(where)
-
-
-def _nulls(observations: Observations, held: Flags, peers: list[list[int]]) -> tuple[Null, ...]:
+def _nulls(observations: Observations, held: Flags, pace: Floats, peers: list[list[int]]) -> tuple[Null, ...]:
     positions = observations.stack([carousel_positions(stretch) for stretch in observations.stretches])
-    shifts = _Shifts(observations, positions, held)
-    swaps = [_Swaps(observations, positions, stretches) for stretches in peers]
+    shifts = Shifts(observations, positions, held, pace)
+    swaps = [Swaps(observations, positions, stretches) for stretches in peers]
 
     def swap(rng: Generator) -> Floats:
         neighbours = shifts.draw(rng)  # stays only where a condition has too few trials
@@ -114,61 +106,3 @@ def _swappable(observations: Observations, condition: str) -> list[list[int]]:
         for fish, peers in by_size.items()
         if len(peers) >= MIN_TRIALS and math.factorial(len(peers)) ** (fish - 1) >= MIN_ARRANGEMENTS
     ]
-
-
-class _Shifts:
-    """Each fish moves by its own circular shift in each block. Held moments stay as they are."""
-
-    def __init__(self, observations: Observations, positions: Floats, held: Flags) -> None:
-        self.positions, self.speeds = positions, observations.speeds
-        planned = np.array([stretch.planned for stretch in observations.stretches])[observations.stretch]
-        part = observations.ticks * np.ceil(planned * observations.step_s / BLOCK_S) // planned
-        opens = held | np.roll(held, 1)
-        opens |= (np.diff(observations.stretch, prepend=-1) != 0) | (np.diff(part, prepend=-1) != 0)
-        self.block = np.cumsum(opens) - 1
-        self.lengths = np.bincount(self.block)[:, None]
-        self.start = np.flatnonzero(opens)[self.block, None]
-
-    def draw(self, rng: Generator) -> Floats:
-        moments, fish = self.speeds.shape
-        # Every shift is allowed, zero too: leaving out the small ones would make the test too eager.
-        shifts = rng.integers(self.lengths, size=(len(self.lengths), fish))[self.block]
-        source = self.start + (np.arange(moments)[:, None] + shifts) % self.lengths[self.block]
-        neighbours = np.empty(moments * fish)
-        cells = source * fish + np.arange(fish)
-        neighbours[cells] = neighbour_speeds(
-            self.positions.reshape(-1, 2).take(cells, axis=0), self.speeds.take(cells)
-        )
-        return neighbours.reshape(moments, fish)
-
-
-class _Swaps:
-    """Each fish joins fish from other trials, at the same time since onset.
-
-    Speeds are scaled from one trial's mean to the other's, since a quick group isn't thereby a social one.
-    """
-
-    def __init__(self, observations: Observations, positions: Floats, peers: list[int]) -> None:
-        stretches = [observations.stretches[index] for index in peers]
-        self.fish = np.arange(stretches[0].fish)
-        self.positions, self.speeds = positions, observations.speeds
-        self.pace = np.array([stretch.speeds.mean() for stretch in stretches])
-        ticks = np.unique(np.concatenate([stretch.ticks for stretch in stretches]))
-        # In a gap, a trial's nearest moment stands in as a neighbour. A shorter trial starts over.
-        self.moments: Indices = np.array(
-            [
-                observations.edges[index] + nearest_index(stretch.ticks, ticks % stretch.planned)
-                for index, stretch in zip(peers, stretches, strict=True)
-            ]
-        )
-        self.real = observations.ticks[self.moments] == ticks
-
-    def draw_into(self, neighbours: Floats, rng: Generator) -> None:
-        count = len(self.fish)
-        donors = rng.permuted(np.tile(np.arange(len(self.pace)), (count, 1)), axis=1)
-        source, real = (table[donors].reshape(count, -1).T for table in (self.moments, self.real))
-        pace = np.repeat(self.pace[donors.T], self.moments.shape[1], axis=0)
-        found = pace * neighbour_speeds(
-            self.positions[source, self.fish], self.speeds[source, self.fish] / pace
-        )
-        neighbours[source[real], np.nonzero(real)[1]] = found[real]
