@@ -137,17 +137,17 @@ def _rotations(table: Table) -> tuple[np.ndarray, np.ndarray]:
     named, signed = np.full((2, len(table)), np.nan)
     for column in sorted({first, *(other for other in others if other is not None)}):
         text = table.text(column)
-        plain = text.str.to_lowercase().str.replace(r"^(anti|counter)[- ]", "$1")
+        lower = text.str.to_lowercase().str.replace(r"^(anti|counter)[- ]", "$1")
         for sign, spellings in ((1, CLOCKWISE), (-1, ANTICLOCKWISE)):
-            named[plain.is_in(spellings).to_numpy()] = sign
-        worded = plain.is_in([*CLOCKWISE, *ANTICLOCKWISE, *STILL])
+            named[lower.is_in(spellings).to_numpy()] = sign
+        worded = lower.is_in([*CLOCKWISE, *ANTICLOCKWISE, *STILL])
         numbers = table.parse(text.set(worded, ""), column)
-        for wrong, complaint in (
+        for wrong, comlowert in (
             (~(np.abs(numbers) <= 3600) & ~worded.to_numpy(), "must be degrees a second, cw, ccw or 0"),
             (np.isfinite(numbers + signed), "is a second speed in this row"),
         ):
             if wrong.any():
-                raise table.error(wrong.argmax(), column, complaint)
+                raise table.error(wrong.argmax(), column, comlowert)
         signed = np.where(np.isnan(numbers), signed, numbers)
     if (clash := (named > 0) & (signed < 0)).any():
         raise table.error(

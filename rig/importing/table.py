@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import TextIO
 
@@ -13,7 +13,6 @@ import polars as pl
 
 from rig.errors import UserError
 
-SEPARATORS = "\t;, "
 HEADER_WITHIN = 40  # lines
 CELLS_AT_ONCE = 200_000
 MISSING = ["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"]
@@ -24,6 +23,10 @@ DECIMAL_COMMA = r"^[-+]?(\d+,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)([eE][-+]?\d+)?$"
 def words(name: str) -> tuple[str, ...]:
     """A name however it was typed: `centreX (px)` and `Centre_x_PX` both give centre, x, px."""
     return tuple(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def plain(name: str) -> str:
+    return "".join(words(name))
 
 
 def is_number(cell: str) -> bool:
@@ -39,15 +42,15 @@ class Table:
         self.file, self.names = file, names
         self.lines = lines  # where each row is in the file
         self.above = above  # the rows over the header
-        self._cells = cells
+        self._cells, self._plain_names = cells, list(map(plain, names))
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def find(self, *aliases: str) -> int | None:
         """The column that has the first of these names."""
-        for alias in aliases:
-            found = [k for k, name in enumerate(self.names) if "".join(words(name)) == "".join(words(alias))]
+        for alias in map(plain, aliases):
+            found = [k for k, name in enumerate(self._plain_names) if name == alias]
             if any(not self.text(k).equals(self.text(found[0])) for k in found):
                 raise UserError(f"{self.file} has two different columns called {self.names[found[0]]!r}.")
             if found:
@@ -82,6 +85,9 @@ class Table:
         keep = self._cells.select(pl.any_horizontal(pl.all() != "")).to_series()
         return Table(self.file, self.names, self._cells.filter(keep), self.lines[keep.to_numpy()], self.above)
 
+    def head(self, rows: int) -> "Table":
+        return Table(self.file, self.names, self._cells.head(rows), self.lines[:rows], self.above)
+
     def error(self, row: int | np.integer, column: int, complaint: str) -> UserError:
         cell = self.text(column)[int(row)]
         shown = repr(cell[:60]) if cell else "the empty cell"
@@ -102,8 +108,9 @@ def read_table(file: Path, is_header: Callable[[list[str]], bool], expected: str
     try:
         with file.open(encoding="utf-8-sig") as text:
             head = list(islice(text, HEADER_WITHIN))
-            for skipped, line in enumerate(head):
-                for separator in filter(line.__contains__, SEPARATORS):
+            # Spaces come last, as they also part the words of a title.
+            for separators, (skipped, line) in product(("\t;,", " "), enumerate(head)):
+                for separator in filter(line.__contains__, separators):
                     if is_header(_split(line, separator)):
                         text.seek(0)
                         return _read(file, text, separator, head[: skipped + 1])
