@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from rig import limits
+from rig.cli.importing import Conditions, Day, Group, SubjectsTable, TrialName
 from rig.cli.options import Fps, NewSession, PxPerCm, between, parse_arena
 
 
@@ -38,17 +39,52 @@ def replay(
         typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Another detector, as an ONNX file."),
     ] = None,
     realtime: Annotated[bool, typer.Option("--realtime", help="Keep the footage's own pace.")] = False,
+    conditions: Conditions = None,
+    group: Group = None,
+    day: Day = None,
+    trial: TrialName = None,
+    subjects: SubjectsTable = None,
 ) -> None:
-    """Track recorded footage and estimate its network, as fast as possible and dropping no frame."""
-    from rig.cli.status import run_with_status
-    from rig.experiment.model import Experiment, FileCamera, Tracking
-    from rig.processes.replay_plan import plan_replay
+    """Track recorded footage and estimate its network, as fast as possible and dropping no frame.
 
+    Without --conditions, any rotating dots are measured from the picture.
+    """
+    from rich.console import Console
+    from rich.progress import track
+
+    from rig.cli.status import run_with_status
+    from rig.experiment.model import Experiment, FileCamera, Subjects, Tracking
+    from rig.importing.trials import Details, Roster, Trial, details_of
+    from rig.processes.replay_plan import plan_replay
+    from rig.session.writer import require_new
+
+    require_new(out)
+    given = Details(Subjects(group=group, day=day, trial=trial), conditions)
+    known = details_of(Trial(footage.stem, [footage]), given, Roster(subjects) if subjects else None)
     experiment = Experiment(
         fish=fish,
+        subjects=known.subjects,
         camera=FileCamera(path=str(footage), fps=fps, realtime=realtime),
         tracking=Tracking(body_length_px=body_length_px, weights=str(weights) if weights else None),
     )
-    run_with_status(
-        *plan_replay(experiment, out, px_per_cm, parse_arena(arena) if arena else None, calibration)
+    console = Console(stderr=True)
+    plan, frames = plan_replay(
+        experiment,
+        out,
+        px_per_cm,
+        parse_arena(arena) if arena else None,
+        calibration,
+        known.conditions,
+        lambda frames, total: track(
+            frames,
+            "Measuring the dots",
+            total,
+            console=console,
+            transient=True,
+            disable=not console.is_terminal,
+        ),
     )
+    if not known.conditions:
+        for name, text in plan.extra_files.items():
+            print(f"The footage shows rotating dots. To correct these rows, edit {out / name}.\n\n{text}")
+    run_with_status(plan, frames)

@@ -74,7 +74,7 @@ def conditions_text(steps: Sequence[Step], calibration: Calibration) -> str:
     def rotation(step: Step) -> str:
         if step.visible and not step.speed_deg_s:
             return (CLOCKWISE if step.clockwise else ANTICLOCKWISE)[0]
-        return f"{step.speed_deg_s * (1 if step.clockwise else -1) + 0:.10g}"
+        return f"{step.signed_speed + 0.0:.10g}"
 
     centres = calibration.tank_to_camera(np.array([step.centre for step in steps])).round(3)
     table = pl.DataFrame(

@@ -1,7 +1,8 @@
 """A session's conditions as an analysis should take them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from rig.bus.messages import Stimulus
 from rig.conditions.file import CONDITIONS, read_conditions, require_overlap, schedule_of
 from rig.session.reader import Session
 from stimulus.fields import Field, Rotation
+from stimulus.protocol import INTERLUDES
+from stimulus.schedule import Step
 
 EARLY_S = 1e-6  # a frame this much before a start belongs to it: files round their times
 
@@ -23,6 +26,8 @@ class Period(NamedTuple):
     frames: slice  # of the session's trajectories
     shown: bool  # False for a control
     rotation_deg_s: float  # the median, positive clockwise; 0 for a control, NaN if unknown or no rotation
+    centre: tuple[float, float]  # of the rotation, in the tank; NaN for a patch
+    clockwise: bool | None  # of the directions, which a control has too; None for a patch
 
 
 class Timeline(NamedTuple):
@@ -37,43 +42,62 @@ def timeline(session: Session, positions: np.ndarray) -> Timeline:
     `positions` is (frames, fish, 2) in the tank, with a row for each of `session.times`. A control has
     directions too, those of the rotation beside it, so that fish that mill anyway can be told apart.
     """
-    if (session.folder / CONDITIONS).exists():
-        return _from_file(session, positions)
-    shown = session.columns(Stimulus, "time_s", "step", "field")
-    if not len(shown["step"]):
-        return Timeline([], None, "none")
-    directions = np.zeros_like(positions)
-    edges = [*_frames_at(session, shown["time_s"]).tolist(), len(positions)]
-    for field, first, last in zip(shown["field"], edges, edges[1:], strict=False):
-        if first < last:
-            directions[first:last] = field.direction(positions[first:last])
-    periods = [
-        _period(session, span.condition, span.start_s, span.end_s, shown["field"][shown["step"] == span.step])
-        for span in session.spans()
-        if span.condition
-    ]
-    return Timeline(periods, directions, "recording")
+    steps = _typed_steps(session)
+    if steps is None:
+        directions = recorded_directions(session, positions)
+        return Timeline(periods_of(session), directions, "none" if directions is None else "recording")
+    if (schedule := schedule_of(steps)) is None:
+        return Timeline(periods_of(session), None, "file")
+    starts = [step.start_s for step in schedule.steps]
+    fields = [schedule.at(start_s)[1] for start_s in starts]
+    return Timeline(periods_of(session), _directions(session, positions, starts, fields), "file")
 
 
-def _from_file(session: Session, positions: np.ndarray) -> Timeline:
+def periods_of(session: Session) -> list[Period]:
+    """Acclimation, rests and pauses test nothing, and are left out."""
+    steps = _typed_steps(session)
+    if steps is None:
+        shown = session.columns(Stimulus, "step", "field")
+        periods = [
+            _period(
+                session, span.condition, span.start_s, span.end_s, shown["field"][shown["step"] == span.step]
+            )
+            for span in session.spans()
+        ]
+    else:
+        periods = []
+        for step in steps:
+            speed = math.nan if step.visible and not step.speed_deg_s else step.speed_deg_s
+            field = Rotation(step.centre, step.clockwise, speed, 0.0, step.visible)
+            periods.append(_period(session, step.label, step.start_s, step.end_s, [field]))
+    return [p for p in periods if p.label.lower() not in ("", *INTERLUDES) and p.start_s < p.end_s]
+
+
+def recorded_directions(session: Session, positions: np.ndarray) -> np.ndarray | None:
+    shown = session.columns(Stimulus, "time_s", "field")
+    return _directions(session, positions, shown["time_s"], shown["field"]) if len(shown["field"]) else None
+
+
+def _typed_steps(session: Session) -> list[Step] | None:
     file = session.folder / CONDITIONS
+    if not file.exists():
+        return None
     steps = read_conditions(file, session.manifest.calibration)
     if session.why_incomplete() is None:
         require_overlap(steps, file, 0.0, session.duration_s)
-    periods = []
-    for step in steps:
-        speed = math.nan if step.visible and not step.speed_deg_s else step.speed_deg_s
-        field = Rotation(step.centre, step.clockwise, speed, 0.0, step.visible)
-        if step.start_s < session.duration_s:
-            periods.append(_period(session, step.label, step.start_s, step.end_s, [field]))
-    schedule = schedule_of(steps)
-    if schedule is None:
-        return Timeline(periods, None, "file")
+    return steps
+
+
+def _directions(
+    session: Session, positions: np.ndarray, times_s: Sequence[float] | np.ndarray, fields: Iterable[Field]
+) -> np.ndarray:
+    """Each field lasts from its time to the next one's."""
     directions = np.zeros_like(positions)
-    edges = [*_frames_at(session, [step.start_s for step in schedule.steps]), len(positions)]
-    for step, first, last in zip(schedule.steps, edges, edges[1:], strict=False):
-        directions[first:last] = schedule.at(step.start_s)[1].direction(positions[first:last])
-    return Timeline(periods, directions, "file")
+    edges = [*_frames_at(session, times_s).tolist(), len(positions)]
+    for field, (first, last) in zip(fields, pairwise(edges), strict=True):
+        if first < last:
+            directions[first:last] = field.direction(positions[first:last])
+    return directions
 
 
 def _frames_at(session: Session, times_s: Sequence[float] | np.ndarray) -> np.ndarray:
@@ -88,4 +112,8 @@ def _period(session: Session, label: str, start_s: float, end_s: float, fields: 
     ]
     frames = slice(*_frames_at(session, [start_s, end_s]).tolist())
     times = max(start_s, 0.0), min(end_s, session.duration_s)
-    return Period(label, *times, frames, bool(visible), float(np.median(speeds)) if visible else 0.0)
+    last = fields[-1]
+    turning = (last.centre, last.clockwise) if isinstance(last, Rotation) else ((math.nan, math.nan), None)
+    return Period(
+        label, *times, frames, bool(visible), float(np.median(speeds)) if visible else 0.0, *turning
+    )

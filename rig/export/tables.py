@@ -1,15 +1,27 @@
 """A session as tidy tables, each in parts of bounded size. Fish are numbered from 1."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
+from calibration import Calibration
 from rig.bus.messages import Event, Network, Stimulus
+from rig.conditions.timeline import Period, periods_of
 from rig.session.reader import Columns, Session
+from stimulus.fields import Field, Rotation
 
 Parts = Iterator[pl.DataFrame]
 INDICES = ("s_att", "s_stim", "s_auto", "h_influ", "h_stim", "h_influ_recent", "h_stim_recent")
+FIELD_COLUMNS = pl.Schema(
+    {
+        "pattern": pl.String,
+        **dict.fromkeys(["contrast", "centre_x", "centre_y", "speed_deg_s", "angle_deg"], pl.Float64),
+        "clockwise": pl.Boolean,
+        **dict.fromkeys(["radius", "drift_x", "drift_y"], pl.Float64),
+        "target": pl.Int64,
+    }
+)
 
 
 def tracks(session: Session) -> Parts:
@@ -49,33 +61,43 @@ def influence(session: Session) -> Parts:
 
 def indices(session: Session) -> Parts:
     shown = session.columns(Stimulus, "seq", "condition")
-    conditions = dict(zip(shown["seq"].tolist(), shown["condition"], strict=True))
+    labelled = dict(zip(shown["seq"].tolist(), shown["condition"], strict=True))
     for batch in session.batches(
         Network, "frame", "time_s", "stimulus_seq", *INDICES, "leader", "leader_confidence"
     ):
-        labels = pl.Series("condition", [conditions.get(seq) for seq in batch.pop("stimulus_seq")], pl.String)
+        labels = pl.Series(
+            "condition", [labelled.get(seq) or None for seq in batch.pop("stimulus_seq")], pl.String
+        )
         leader = pl.when(pl.col("leader") >= 0).then(pl.col("leader") + 1)
         yield pl.DataFrame(batch).insert_column(2, labels).with_columns(leader, _unit(session))
 
 
 def stimulus(session: Session) -> Parts:
     """A row for each picture shown. Angles and speeds are positive clockwise, and places are in the tank."""
-    schema = dict.fromkeys(["time_s", "centre_x", "centre_y", "speed_deg_s", "angle_deg"], pl.Float64)
     for batch in session.batches(Stimulus, "time_s", "step", "condition", "field"):
-        rows = [
-            (time_s, *field.centre, field.speed_deg_s * (1 if field.clockwise else -1), field.angle_deg)
-            for time_s, field in zip(batch["time_s"], batch["field"], strict=True)
-        ]
-        table = pl.DataFrame(rows, schema, orient="row")
-        yield table.select(
-            "time_s",
-            pl.Series("step", batch["step"] + 1),
-            pl.Series("condition", batch["condition"].tolist(), pl.String),
-            pl.Series(
-                "pattern", ["dots" if field.visible else "blank" for field in batch["field"]], pl.String
-            ),
-            pl.exclude("time_s"),
-        )
+        labels = pl.Series([label or None for label in batch["condition"]], dtype=pl.String)
+        shown = pl.DataFrame({"time_s": batch["time_s"], "step": batch["step"] + 1, "condition": labels})
+        fields = pl.DataFrame([_describe(field) for field in batch["field"]], FIELD_COLUMNS)
+        yield shown.hstack(fields).with_columns(unit=pl.lit(session.manifest.calibration.unit))
+
+
+def conditions(periods: list[Period], calibration: Calibration) -> Parts:
+    """The conditions that an analysis uses, in the form of a conditions file."""
+    centres = calibration.tank_to_camera(np.reshape([period.centre for period in periods], (-1, 2))).round(3)
+    words = {True: "clockwise", False: "anticlockwise", None: None}
+    directions = [words[period.clockwise] if period.rotation_deg_s else None for period in periods]
+    yield pl.DataFrame(
+        {
+            "label": pl.Series([period.label for period in periods], dtype=pl.String),
+            **{
+                name: np.array([getattr(period, name) for period in periods], float)
+                for name in ("start_s", "end_s", "rotation_deg_s")
+            },
+            "direction": pl.Series(directions, dtype=pl.String),
+            "centre_x_px": centres[:, 0],
+            "centre_y_px": centres[:, 1],
+        }
+    )
 
 
 def events(session: Session) -> Parts:
@@ -84,9 +106,25 @@ def events(session: Session) -> Parts:
     yield pl.DataFrame(rows, schema, orient="row")
 
 
-TABLES: dict[str, Callable[[Session], Parts]] = {
-    table.__name__: table for table in (tracks, network, influence, indices, stimulus, events)
-}
+def tables_of(session: Session) -> dict[str, Parts]:
+    """Every table by its name. Each is worked out as it is read."""
+    periods = periods_of(session)  # now, so that a faulty conditions file stops an export before it starts
+    tables = {table.__name__: table(session) for table in (tracks, network, influence, indices, stimulus)}
+    return tables | {
+        "conditions": conditions(periods, session.manifest.calibration),
+        "events": events(session),
+    }
+
+
+def _describe(field: Field) -> dict[str, object]:
+    shown = {"contrast": field.contrast, "centre_x": field.centre[0], "centre_y": field.centre[1]}
+    if isinstance(field, Rotation):
+        turning = {"clockwise": field.clockwise, "angle_deg": field.angle_deg}
+        speed = field.speed_deg_s * (1 if field.clockwise else -1) + 0.0
+        return {"pattern": "dots" if field.visible else "blank", "speed_deg_s": speed, **turning, **shown}
+    patch = {"radius": field.radius, "drift_x": field.drift[0], "drift_y": field.drift[1]}
+    target = None if field.target is None else field.target + 1
+    return {"pattern": "patch" if field.visible else "blank", "target": target, **patch, **shown}
 
 
 def _by_fish(frames: Columns, values: Columns) -> pl.DataFrame:

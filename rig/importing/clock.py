@@ -63,10 +63,12 @@ def find_clock(file: Path, tracked: Tracked, fps: float | None) -> Clock:
 def _count_frames(stamps: np.ndarray) -> np.ndarray:
     """Frame numbers for times in order, leaving room where frames are missing."""
     steps = np.diff(stamps)
-    usual = np.median(steps)
-    # The mean, since rounded times make the median step too short or too long.
-    period = steps[steps < 1.75 * usual + (usual <= 1.001 * _resolution(stamps)) * usual / 2].mean()
-    return np.r_[0, np.cumsum(np.maximum(np.round(steps / period), 1))]
+    return np.r_[0, np.cumsum(np.maximum(np.round(steps / _period(steps)), 1))]
+
+
+def _period(steps: np.ndarray) -> float:
+    """The mean step, pauses left out. Rounded times make the median too short or too long."""
+    return float(steps[steps < 1.75 * np.median(steps)].mean())
 
 
 def _resolution(stamps: np.ndarray) -> float:
@@ -94,4 +96,4 @@ def _rate(file: Path, frames: np.ndarray, stamps: np.ndarray) -> tuple[float, bo
         raise UserError(
             f"{file}: the time {after:g} follows {before:g}. Correct it, or override the times with --fps."
         )
-    return float(fitted), True
+    return round(1 / _period(np.diff(stamps) / np.diff(frames)), 3), True

@@ -35,7 +35,7 @@ def read_deeplabcut_csv(table: Table, point: str | None) -> Tracked:
 
 
 def read_deeplabcut_h5(file: Path, group: h5py.Group, point: str | None) -> Tracked:
-    """A pandas frame in either HDF layout. Not through pandas, which would run the pickled labels."""
+    """A data frame in either HDF layout. pandas would run its pickled labels."""
     if "table" in group:
         table = group["table"]
         blocks = [name for name in table.dtype.names if name != "index"]

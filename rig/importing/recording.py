@@ -9,6 +9,7 @@ import numpy as np
 
 from rig.bus.messages import Event, FrameArrived, Message, Numbering, Tracks
 from rig.conditions.file import CONDITIONS, conditions_text, read_conditions, require_overlap, schedule_of
+from rig.conditions.playback import stimulus_at
 from rig.errors import UserError
 from rig.experiment.model import Experiment, ImportedTracks, Subjects
 from rig.export.files import drafted, prepare_files
@@ -22,7 +23,6 @@ from rig.session.manifest import FileReference, Manifest
 from rig.session.reader import Session, Trajectories, open_session
 from rig.session.writer import RecordingWriter, create_session, require_new
 from rig.stages.estimation import EstimationStage
-from rig.stages.showing import ShowingStage
 from stimulus.schedule import Schedule
 
 
@@ -111,10 +111,10 @@ def _messages(
 ) -> Iterator[Message]:
     """What a replay would have recorded. Each message must be numbered before the next is asked for."""
     yield from remarks
-    showing, stimulus = ShowingStage(schedule) if schedule else None, None
+    stimulus = None
     for frame, time_s in enumerate(paths.times.tolist()):
-        if showing:
-            yield (stimulus := showing.step(time_s, None))
+        if schedule:
+            yield (stimulus := stimulus_at(schedule, time_s))
         yield FrameArrived(frame=frame, time_s=time_s, arrival_ns=0)
         yield (
             tracks := Tracks(

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from rig.bus.messages import FrameArrived, Progress
+from rig.conditions.playback import stimulus_at
 from rig.experiment.model import FileCamera
 from rig.processes.handoff import read_ahead
 from rig.processes.link import Link
@@ -39,6 +40,8 @@ def main(link: Link) -> None:
             return
         late_s = link.now() - frame.time_s if camera.realtime else 0  # a camera wouldn't have waited
         arrival_ns = time.perf_counter_ns() - round(late_s * 1e9)
+        if link.plan.schedule:  # from the socket that the tracks follow on, so the estimator has it first
+            link.bus.publish(stimulus_at(link.plan.schedule, frame.time_s))
         link.bus.publish(FrameArrived(frame=frame.number, time_s=frame.time_s, arrival_ns=arrival_ns))
         link.bus.publish(stage.step(frame, arrival_ns))
         unrecorded.append(frame.number)

@@ -1,15 +1,22 @@
 """From footage and its options to a checked plan."""
 
+import math
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from calibration import Calibration
 from rig import limits
+from rig.conditions.file import CONDITIONS, conditions_text, read_conditions, require_overlap, schedule_of
+from rig.conditions.footage import measure_conditions, shows_dots
 from rig.errors import UserError
 from rig.experiment.files import load_calibration
 from rig.experiment.model import Experiment, FileCamera
 from rig.processes.plan import Plan
-from tracker.sources import SourceError
-from tracker.sources.footage import open_footage
+from stimulus.schedule import Step
+from tracker.sources import Frame, SourceError
+from tracker.sources.footage import Footage, open_footage
+
+Progress = Callable[[Iterable[Frame], int | None], Iterable[Frame]]  # given the frames and their number
 
 
 def plan_replay(
@@ -18,8 +25,13 @@ def plan_replay(
     px_per_cm: float | None = None,
     arena_px: tuple[float, float, float, float] | None = None,
     calibration_file: Path | None = None,
+    conditions_file: Path | None = None,
+    progress: Progress = lambda frames, _: frames,
 ) -> tuple[Plan, int | None]:
-    """The plan, and how many frames the footage says that it has."""
+    """The plan, and how many frames the footage says that it has.
+
+    Without a conditions file, any dots in the footage are measured, and `progress` wraps that pass over it.
+    """
     assert isinstance(experiment.camera, FileCamera)
     path = Path(experiment.camera.path)
     try:
@@ -45,4 +57,29 @@ def plan_replay(
         calibration = load_calibration(calibration_file, (width, height))
     else:
         calibration = Calibration.overhead((width, height), px_per_cm, arena_px)
-    return Plan(experiment, calibration, footage.fps, folder, footage=tuple(footage.files)), footage.length
+    steps = _conditions(footage, calibration, conditions_file, progress)
+    plan = Plan(
+        experiment,
+        calibration,
+        footage.fps,
+        folder,
+        footage=tuple(footage.files),
+        schedule=schedule_of(steps),
+        extra_files={CONDITIONS: conditions_text(steps, calibration)} if steps else {},
+    )
+    return plan, footage.length
+
+
+def _conditions(
+    footage: Footage, calibration: Calibration, file: Path | None, progress: Progress
+) -> list[Step]:
+    if file:
+        steps = read_conditions(file, calibration)
+        require_overlap(steps, file, 0.0, footage.length / footage.fps if footage.length else math.inf)
+        return steps
+    try:
+        if not shows_dots(footage, calibration):
+            return []
+        return measure_conditions(progress(footage.frames(), footage.length), footage.fps, calibration)
+    except SourceError as error:
+        raise UserError(str(error)) from None
