@@ -1,7 +1,5 @@
 """Geometry: the arena, the lens, and camera pixels ↔ tank centimetres ↔ projector pixels."""
 
-from .arena import Arena
-from .calibration import Calibration
-from .lens import Lens
+import lazy_loader
 
-__all__ = ["Arena", "Calibration", "Lens"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

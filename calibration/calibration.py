@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from .arena import Arena
+from .errors import CalibrationError
 from .homography import Homography, as_homography, transform
 from .lens import Lens
 
@@ -49,6 +50,13 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
             camera_homography=as_homography(np.diag([scale, scale, 1])),
         )
 
+    def require_size(self, picture_shape: tuple[int, ...]) -> None:
+        if picture_shape[1::-1] != self.camera_size:
+            raise CalibrationError(
+                "The picture is {}×{} pixels, but the calibration was made for {}×{}. Set that resolution "
+                "again, or calibrate anew.".format(*picture_shape[1::-1], *self.camera_size)
+            )
+
     def camera_to_tank(self, points_px: np.ndarray) -> np.ndarray:
         return transform(self.camera_homography, self.lens.undistort(points_px) if self.lens else points_px)
 
@@ -57,9 +65,12 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
         return self.lens.distort(ideal) if self.lens else ideal
 
     def tank_to_projector(self, points: np.ndarray) -> np.ndarray:
-        if self.projector_homography is None:
-            raise ValueError("this calibration has no projector")
+        assert self.projector_homography
         return transform(self.projector_homography, points)
+
+    def projector_to_tank(self, points_px: np.ndarray) -> np.ndarray:
+        assert self.projector_homography
+        return transform(np.linalg.inv(self.projector_homography), points_px)
 
     def headings_in_tank(self, points_px: np.ndarray, headings_px: np.ndarray) -> np.ndarray:
         """Angles measured in the picture at `points_px`, as angles in the tank."""

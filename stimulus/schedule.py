@@ -16,9 +16,24 @@ class Step(NamedTuple):
     clockwise: bool
     speed_deg_s: float
     visible: bool
+    contrast: float = 1.0
+    ramp_s: float = 0.0  # the speed changes evenly from `ramp_from` over this long
+    ramp_from: float = 0.0
+
+    @property
+    def signed_speed(self) -> float:
+        """Positive clockwise, like `ramp_from`."""
+        return self.speed_deg_s * (1 if self.clockwise else -1)
+
+    def speed_at(self, time_s: float) -> float:
+        if time_s - self.start_s >= self.ramp_s or not self.ramp_s:
+            return self.signed_speed
+        return self.ramp_from + (self.signed_speed - self.ramp_from) * (time_s - self.start_s) / self.ramp_s
 
     def turned_deg(self, time_s: float) -> float:
-        return self.speed_deg_s * (time_s - self.start_s) * (1 if self.clockwise else -1)
+        ramping_s = min(max(time_s - self.start_s, 0), self.ramp_s)
+        ramped = (self.ramp_from + self.speed_at(time_s)) / 2 * ramping_s
+        return ramped + self.signed_speed * (time_s - self.start_s - ramping_s)
 
 
 class Schedule:
@@ -36,4 +51,6 @@ class Schedule:
         number = max(bisect_right(self._starts, time_s) - 1, 0)
         step = self.steps[number]
         angle = (self._angles[number] + step.turned_deg(time_s)) % 360
-        return number, Rotation(step.centre, step.clockwise, step.speed_deg_s, angle, step.visible)
+        speed = step.speed_at(time_s)
+        clockwise = speed > 0 if abs(speed) > 0 else step.clockwise
+        return number, Rotation(step.centre, clockwise, abs(speed), angle, step.visible, step.contrast)

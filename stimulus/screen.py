@@ -3,49 +3,102 @@
 import os
 import sys
 import time
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import pygame
 
-FALLBACK_HZ = 60.0
+from stimulus import ScreenError
+
+DEFAULT_HZ = 60
 
 
-def has_display() -> bool:
-    return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+class Display(NamedTuple):
+    size: tuple[int, int]
+    refresh_hz: int
+
+
+def list_displays(headless: bool = False) -> list[Display]:
+    """The attached displays, by number. This also starts SDL, on a dummy screen if there is no other."""
+    os.environ.update(
+        SDL_VIDEO_MINIMIZE_ON_FOCUS_LOSS="0",
+        SDL_WINDOWS_DPI_AWARENESS="permonitorv2",  # or Windows would stretch the picture
+        SDL_NO_SIGNAL_HANDLERS="1",
+    )
+    desktop = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    if desktop and not headless:
+        pygame.display.init()
+        # With no desktop to reach, SDL falls back to "offscreen", whose emulated flips take 10 ms.
+        if pygame.display.get_driver() not in ("offscreen", "dummy"):
+            displays = zip(
+                pygame.display.get_desktop_sizes(), pygame.display.get_desktop_refresh_rates(), strict=True
+            )
+            return [Display(size, hz or DEFAULT_HZ) for size, hz in displays]
+        pygame.display.quit()
+    os.environ["SDL_VIDEODRIVER"] = "dummy"
+    pygame.display.init()
+    return []
+
+
+def find_display(number: int) -> Display:
+    displays = list_displays()
+    if number >= len(displays):
+        raise ScreenError(
+            f"There is no display {number}. `shoalrig devices` lists the {len(displays)} attached."
+        )
+    return displays[number]
 
 
 class Screen:
-    def __init__(self, size: tuple[int, int], headless: bool) -> None:
-        os.environ.update(SDL_VIDEO_MINIMIZE_ON_FOCUS_LOSS="0", SDL_WINDOWS_DPI_AWARENESS="permonitorv2")
-        os.environ["SDL_NO_SIGNAL_HANDLERS"] = "1"
-        if not headless and has_display():
-            pygame.display.init()
-        # With no display to reach, SDL falls back to "offscreen", whose emulated flips take 10 ms.
-        if not pygame.display.get_init() or pygame.display.get_driver() == "offscreen":
-            pygame.display.quit()
-            os.environ["SDL_VIDEODRIVER"] = "dummy"
-            pygame.display.init()
+    """Fullscreen on `display`, or else a window. With `headless`, a picture that only we can see."""
+
+    def __init__(self, size: tuple[int, int], display: int | None, headless: bool) -> None:
+        self.period_s, self.vsync = 1 / DEFAULT_HZ, False
+        if display is None or headless:
+            list_displays(headless)
+            self.surface = pygame.display.set_mode(size)
+        else:
+            self._go_fullscreen(size, display)
         pygame.display.set_caption("shoalrig projector")
-        self.surface = pygame.display.set_mode(size)
-        self.period_s = 1 / FALLBACK_HZ
-        self._due = time.perf_counter()
+        self._flipped_at = self._due = time.perf_counter()
 
     def wait_for_turn(self) -> float:
         """Sleep until it is time to draw. Returns the `perf_counter` time at which the picture will show."""
-        self._due += self.period_s
         now = time.perf_counter()
-        if self._due < now - self.period_s:
-            self._due = now
+        if self.vsync:  # drawing late lets the picture know of newer tracks
+            time.sleep(max(self._flipped_at + 0.4 * self.period_s - now, 0))
+            return self._flipped_at + self.period_s * (1 + (now - self._flipped_at) // self.period_s)
+        self._due = self._due + self.period_s if self._due > now - 2 * self.period_s else now
         time.sleep(max(self._due - now, 0))
         return time.perf_counter()
 
     def flip(self) -> int:
         pygame.display.flip()
-        return time.perf_counter_ns()
+        flip_ns = time.perf_counter_ns()
+        self._flipped_at = flip_ns / 1e9
+        return flip_ns
 
     def was_closed(self) -> bool:
         return any(event.type == pygame.QUIT for event in pygame.event.get())
+
+    def _go_fullscreen(self, size: tuple[int, int], number: int) -> None:
+        display = find_display(number)
+        if display.size != size:
+            raise ScreenError(
+                "The calibration was made for a projector of {}×{} pixels, but display {} has {}×{}. "
+                "Set that resolution again, or calibrate anew.".format(*size, number, *display.size)
+            )
+        # Not pygame.SCALED, which may resize the picture and so void the calibration.
+        try:
+            self.surface = pygame.display.set_mode(size, pygame.FULLSCREEN, display=number, vsync=1)
+        except pygame.error:
+            self.surface = pygame.display.set_mode(size, pygame.FULLSCREEN, display=number)
+        pygame.mouse.set_visible(False)
+        # pygame's is_vsync() can be true while flips run free, so see whether they keep the display's pace.
+        self.period_s = 1 / display.refresh_hz
+        interval_s = float(np.median(np.diff([self.flip() for _ in range(15)]))) / 1e9
+        self.vsync = abs(interval_s / self.period_s - 1) < 0.05
 
 
 def grey_pixels(surface: pygame.Surface) -> np.ndarray:

@@ -35,14 +35,17 @@ class Tracker:
         self._frames, self._last_step_s = 0, -np.inf
 
     def find_fish(self, image: np.ndarray) -> None:
-        """Search the whole picture at once, just before time 0. Fish are numbered from left to right."""
+        """Search the whole picture at once, before the first step. Fish are numbered from left to right."""
         found = survey(self._detector, image, self._region, self._body_length).select(slice(self._fish))
-        self._tracks = new_tracks(found.select(np.argsort(found.keypoints[:, 1, 0])), -0.05)
+        self._tracks = new_tracks(found.select(np.argsort(found.keypoints[:, 1, 0])), 0.0)
         self._tracks["identity"] = np.arange(len(self._tracks))
-        self.step(image, -0.04)  # also loads the compiled code, so that the first frame is as quick as any
+        self.step(image, 0.01)  # loads the compiled code, so that the first frame is as quick as any
+        self._frames = 0
 
     def step(self, image: np.ndarray, time_s: float) -> Sighting:
         tracks, length = self._tracks, self._body_length
+        if self._frames == 0:  # only now is the source's clock known
+            tracks["seen_at"] = tracks["born_at"] = self._last_step_s = time_s - 0.05
         predicted = predict(tracks, time_s)
         found = self._detector.detect(image, self._choose_tiles(predicted, time_s), length)
         found = self._region.keep_inside(found)

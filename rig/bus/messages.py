@@ -4,6 +4,7 @@
 `_ns` are `time.perf_counter_ns`, for latency. Fish are indexed from 0 here.
 """
 
+import math
 from typing import Annotated, ClassVar, Literal
 
 import msgspec
@@ -15,6 +16,7 @@ FISH = -1  # in a shape: one for each fish
 PerFish = Annotated[np.ndarray, (FISH,)]
 Points = Annotated[np.ndarray, (FISH, 2)]
 Matrix = Annotated[np.ndarray, (FISH, FISH)]
+EventKind = Literal["note", "paused", "resumed", "warning", "stopped", "finished", "failed", "closed"]
 
 
 class Message(msgspec.Struct, kw_only=True):
@@ -80,6 +82,21 @@ class Stimulus(Message, kw_only=True):
     flip_ns: int | None = None  # None where no projector of ours showed it
     frame: int | None = None  # the newest tracked frame that the projector had read
     arrival_ns: int | None = None  # of that frame
+    decision_frame: int | None = None  # the frame of the decision in force, if one was
+
+
+class Decision(Message, kw_only=True):
+    """One for each network in a closed-loop condition. With no target and no speed, it asks for neutral."""
+
+    topic = "decisions"
+    frame: int
+    time_s: float
+    network_seq: int
+    step: int
+    fresh: bool  # a new policy object made it
+    expires_ns: int
+    target: int | None = None
+    speed_deg_s: float = math.nan
 
 
 class Truth(Message, kw_only=True):
@@ -106,7 +123,7 @@ class Event(Message, kw_only=True):
     topic = "events"
     time_s: float
     stage: str
-    kind: Literal["note", "warning", "stopped", "finished", "failed", "closed"]
+    kind: EventKind
     text: str = ""
 
 
@@ -117,7 +134,16 @@ class Progress(Message, kw_only=True):
     frame: int
 
 
-RECORDED: tuple[type[Message], ...] = (FrameArrived, Tracks, Network, Stimulus, Truth, FrameFilmed, Event)
+RECORDED: tuple[type[Message], ...] = (
+    FrameArrived,
+    Tracks,
+    Network,
+    Stimulus,
+    Decision,
+    Truth,
+    FrameFilmed,
+    Event,
+)
 TOPICS = {kind.topic: kind for kind in RECORDED} | {Progress.topic: Progress}
 
 

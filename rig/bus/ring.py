@@ -1,6 +1,7 @@
 """The most recent pictures, in shared memory: one process writes them, and others copy them out."""
 
 import math
+import time
 from multiprocessing.shared_memory import SharedMemory
 from typing import NamedTuple
 
@@ -19,13 +20,13 @@ class Ring:
     def __init__(self, address: RingAddress) -> None:
         self.address = address
         self._memory = SharedMemory(address.name)
-        self._numbers = np.ndarray(address.slots, np.int64, self._memory.buf)
+        self._numbers, self._written_ns = header = np.ndarray((2, address.slots), np.int64, self._memory.buf)
         shape = address.slots, *address.shape
-        self._pictures = np.ndarray(shape, np.uint8, self._memory.buf, offset=self._numbers.nbytes)
+        self._pictures = np.ndarray(shape, np.uint8, self._memory.buf, offset=header.nbytes)
 
     @classmethod
     def create(cls, slots: int, shape: tuple[int, ...]) -> "Ring":
-        memory = SharedMemory(create=True, size=slots * (8 + math.prod(shape)))
+        memory = SharedMemory(create=True, size=slots * (16 + math.prod(shape)))
         ring = cls(RingAddress(memory.name, slots, shape))
         ring._numbers[:] = EMPTY
         ring._pictures[:] = 0  # claims the memory now rather than in the trial's first second
@@ -35,6 +36,7 @@ class Ring:
         slot = number % self.address.slots
         self._numbers[slot] = EMPTY
         self._pictures[slot] = picture
+        self._written_ns[slot] = time.perf_counter_ns()
         self._numbers[slot] = number
 
     def read(self, number: int) -> np.ndarray | None:
@@ -45,8 +47,8 @@ class Ring:
         picture = self._pictures[slot].copy()
         return picture if self._numbers[slot] == number else None
 
-    def read_newest(self) -> np.ndarray | None:
-        return self.read(int(self._numbers.max()))
+    def read_newest(self, before_ns: float = math.inf) -> np.ndarray | None:
+        return self.read(int(self._numbers[self._written_ns <= before_ns].max(initial=EMPTY)))
 
     def destroy(self) -> None:
         self._memory.unlink()

@@ -6,9 +6,11 @@ import typer
 
 from rig.cli.export import export
 from rig.cli.info import info
+from rig.cli.preparation import calibrate, check, devices, init
 from rig.cli.replay import replay
-from rig.cli.trials import demo
-from rig.errors import RigFailure, UserError
+from rig.cli.trials import demo, run
+from rig.cli.verify import verify
+from rig.errors import MISTAKES, RigFailure
 
 app = typer.Typer(
     help="Closed-loop experiments on fish schools: track, estimate who influences whom, project, record.",
@@ -17,13 +19,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
 )
-for command in (demo, replay, info, export):
+for command in (demo, init, devices, calibrate, check, run, replay, info, verify, export):
     app.command()(command)
 
 
 def main() -> None:
     try:
         app()
-    except (UserError, RigFailure) as error:
+    except (*MISTAKES, RigFailure) as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, UserError) else 1)
+        sys.exit(1 if isinstance(error, RigFailure) else 2)

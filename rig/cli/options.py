@@ -35,6 +35,9 @@ def parse_arena(text: str) -> tuple[float, float, float, float]:
     return left, top, right, bottom
 
 
+ExperimentFile = Annotated[
+    Path, typer.Argument(metavar="EXPERIMENT.toml", help="As `shoalrig init` writes it.")
+]
 SessionFolder = Annotated[Path, typer.Argument(metavar="SESSION", help="A session's folder.")]
 NewSession = Annotated[Path, typer.Option("--out", metavar="SESSION", help="A new folder for the session.")]
 DatedSession = Annotated[

@@ -11,9 +11,11 @@ from rich.live import Live
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
-from rig.bus.messages import Message, Network, Stimulus
+from rig.bus.messages import Event, Message, Network, Stimulus
 from rig.cli.info import print_summary
+from rig.cli.keyboard import HINT, listen_to_keyboard
 from rig.processes import supervisor
+from rig.processes.orders import Orders
 from rig.processes.plan import Plan
 from rig.session.manifest import MANIFEST
 from rig.session.reader import open_session
@@ -26,8 +28,8 @@ LOG_S = 2.0  # between status lines when the output is a file
 class Status:
     """A progress bar over a line of indices, frame rate and latency."""
 
-    def __init__(self, live: Live, frames: int | None) -> None:
-        self._live, self._shown_at = live, 0.0
+    def __init__(self, live: Live, frames: int | None, hint: str) -> None:
+        self._live, self._hint, self._shown_at = live, hint, 0.0
         self._recent: deque[Network] = deque(maxlen=60)
         label = TextColumn("{task.description}", markup=False)
         self._bar = Progress(label, BarColumn(), MofNCompleteColumn(), "frames", TimeRemainingColumn())
@@ -41,14 +43,20 @@ class Status:
                 self._recent.append(message)
             elif isinstance(message, Stimulus):
                 self._condition = message.condition
+            elif isinstance(message, Event) and message.kind in ("note", "paused", "resumed", "warning"):
+                self._live.console.out(
+                    f"{message.time_s:6.1f} s {message.kind} {message.text}", highlight=False
+                )
         terminal = self._live.console.is_terminal
         if len(self._recent) < 2 or time.perf_counter() - self._shown_at < (REDRAW_S if terminal else LOG_S):
             return
         self._shown_at, newest = time.perf_counter(), self._recent[-1]
         self._bar.update(self._task, description=self._condition, completed=newest.frame + 1)
-        if terminal:
-            self._live.update(Group(self._bar, Text(self._line(), no_wrap=True)), refresh=True)
-        else:
+        if terminal and self._live.is_started:  # it is stopped while the operator types
+            self._live.update(
+                Group(self._bar, Text(self._line(), no_wrap=True), Text(self._hint, "dim")), refresh=True
+            )
+        elif not terminal:
             self._live.console.out(
                 f"{newest.time_s:6.1f} s {self._condition}  {self._line()}", highlight=False
             )
@@ -70,15 +78,16 @@ class Status:
         return "  ".join([*parts, f"{fps:3.0f} fps", f"latency {latency:.1f} ms"])
 
 
-def run_with_status(plan: Plan, frames: int | None) -> None:
+def run_with_status(plan: Plan, frames: int | None, keyboard: bool = False) -> None:
     require_new(plan.folder)
     try:
         with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as live:
-            supervisor.run(plan, Status(live, frames).watch)
+            orders = listen_to_keyboard(live) if keyboard else Orders()
+            supervisor.run(plan, Status(live, frames, HINT if keyboard else "").watch, orders)
     finally:
         if (plan.folder / MANIFEST).exists():
             print_summary(open_session(plan.folder))
             folder = f'"{plan.folder}"' if " " in str(plan.folder) else plan.folder
             print(f"\nThe session is in {plan.folder}. Next:")
             print(f"  shoalrig export {folder} --out tables")
-            print(f"  shoalrig info {folder} --json")
+            print(f"  shoalrig verify {folder}")

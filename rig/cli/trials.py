@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from rig.cli.options import DatedSession, Headless, between
+from rig.cli.options import DatedSession, ExperimentFile, Headless, between
 
 
 def demo(
@@ -22,7 +22,45 @@ def demo(
     virtual camera's pixels, and the session is recorded as a real one is.
     """
     from rig.cli.status import run_with_status
-    from rig.processes.trial_plan import plan_demo
+    from rig.experiment.model import Experiment
+    from rig.processes.trial_plan import plan_trial
+    from rig.virtual.optics import true_calibration
+    from stimulus.protocol import Protocol, paper_conditions
 
-    plan = plan_demo(seconds, headless, out or Path("sessions", f"demo-{datetime.now():%Y%m%d-%H%M%S}"))
+    experiment = Experiment(fish=5, protocol=Protocol(conditions=paper_conditions(seconds / 4)))
+    plan = plan_trial(experiment, true_calibration(), out or _dated(Path(), "demo"), headless)
     run_with_status(plan, round(seconds * plan.fps))
+    print("  shoalrig init my-experiment")
+
+
+def run(file: ExperimentFile, headless: Headless = False, out: DatedSession = None) -> None:
+    """Run the experiment's next trial, and record it.
+
+    While it runs, press Enter and type a note, `pause`, `resume` or `stop`. Only a trial that reaches its
+    end moves the Latin square on.
+    """
+    from rig.cli.status import run_with_status
+    from rig.experiment.geometry import calibration_for
+    from rig.experiment.ledger import Ledger
+    from rig.experiment.loading import load_experiment
+    from rig.processes.trial_plan import plan_trial
+    from rig.session.reader import open_session
+
+    experiment = load_experiment(file)
+    calibration = calibration_for(experiment, file)
+    ledger = Ledger(file, rehearsal=headless or not experiment.hardware)
+    trial = ledger.next_trial(experiment)
+    assert trial.protocol
+    plan = plan_trial(trial, calibration, out or _dated(file.parent, file.stem), headless)
+    seconds = trial.protocol.schedule(calibration.arena.centre).end_s
+    print(
+        f"Trial {trial.subjects.trial}, {seconds:g} s: "
+        f"{', '.join(c.label for c in trial.protocol.sequence())}"
+    )
+    run_with_status(plan, round(seconds * plan.fps), keyboard=True)
+    if open_session(plan.folder).why_incomplete() is None:
+        ledger.add(trial, plan.folder)
+
+
+def _dated(folder: Path, name: str) -> Path:
+    return folder / "sessions" / f"{name}-{datetime.now():%Y%m%d-%H%M%S}"

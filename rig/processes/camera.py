@@ -1,35 +1,82 @@
-"""The camera process: publishes every frame that arrives, and the tracks of the newest."""
+"""The camera process: publishes every frame that arrives, and the tracks of the newest.
+
+The camera runs and the fish are tracked from before time 0, so that no stale frame waits in the driver and
+the first frame of the trial is like any other.
+"""
 
 import time
+from collections import deque
 from collections.abc import Iterator
+from contextlib import closing
+
+import numpy as np
+from msgspec.structs import replace
 
 from rig.bus.messages import FrameArrived, Stimulus
 from rig.bus.ring import Ring
+from rig.errors import UserError
+from rig.experiment.cameras import open_camera, rate_complaint
 from rig.processes.handoff import newest_only
 from rig.processes.link import Link
 from rig.stages.tracking import TrackingStage
-from rig.virtual.camera import VirtualSource
+from rig.virtual.camera import VirtualDevice
 from tracker.sources import Frame
+from tracker.sources.cameras import Camera
 
 HEARS = [Stimulus]
-
-Arrival = tuple[Frame, int]
+WARM_UP_S = 0.4
+RATE_FRAMES = 20
 
 
 def main(link: Link) -> None:
-    assert link.wiring.frames
-    source, ring = VirtualSource(link), Ring(link.wiring.frames)
-    stage = TrackingStage(link.plan.experiment, link.plan.calibration, [source.preview()])
-    link.ready(body_length_px=stage.body_length_px)
+    plan = link.plan
+    intake = Intake(link, open_camera(plan.experiment, plan.experiment.fish, link.wiring.projected))
+    arrivals = newest_only(intake.arrivals())
+    previews = (frame.image for _, (frame, _, _) in zip(range(5), arrivals, strict=False))
+    stage = TrackingStage(plan.experiment, plan.calibration, previews)
 
-    def arrivals() -> Iterator[Arrival]:
-        for frame in source.frames():
-            arrival_ns = time.perf_counter_ns()
-            ring.write(frame.number, frame.image)
-            link.bus.publish(FrameArrived(frame=frame.number, time_s=frame.time_s, arrival_ns=arrival_ns))
-            yield frame, arrival_ns
-
-    for frame, arrival_ns in newest_only(arrivals()):
-        link.bus.publish(stage.step(frame, arrival_ns))
+    ready_at, reported = time.perf_counter() + WARM_UP_S, False
+    for frame, arrival_ns, arrived in arrivals:
+        tracks = stage.step(frame, arrival_ns)
+        if arrived:
+            link.bus.publish(replace(tracks, frame=arrived.frame, time_s=arrived.time_s))
+        elif not reported and time.perf_counter() > ready_at and len(intake.times) == RATE_FRAMES:
+            delivered_fps = float(1 / np.median(np.diff(intake.times.copy())))
+            if plan.experiment.hardware and (complaint := rate_complaint(delivered_fps, plan.fps)):
+                raise UserError(complaint)
+            link.report(**stage.found, delivered_fps=round(delivered_fps, 2))
+            reported = True
     if complaint := stage.census.complaint():
         link.say("warning", complaint)
+
+
+class Intake:
+    """Takes every frame from the camera. Those of the trial are numbered and timed from its start."""
+
+    def __init__(self, link: Link, camera: Camera) -> None:
+        assert link.wiring.frames
+        self._link, self._camera, self._ring = link, camera, Ring(link.wiring.frames)
+        self._origin: tuple[int, float] | None = None
+        self.times: deque[float] = deque(maxlen=RATE_FRAMES)
+
+    def arrivals(self) -> Iterator[tuple[Frame, int, FrameArrived | None]]:
+        """Each frame, when it arrived, and from time 0 on, its message."""
+        with closing(self._camera):
+            while not self._link.stopping.is_set():
+                frame, arrival_ns = self._camera.grab(), time.perf_counter_ns()
+                self._link.plan.calibration.require_size(frame.image.shape)
+                self.times.append(frame.time_s)
+                begun = self._link.started.is_set() and self._link.trial_time(arrival_ns / 1e9) >= 0
+                yield frame, arrival_ns, self._announce(frame, arrival_ns) if begun else None
+
+    def _announce(self, frame: Frame, arrival_ns: int) -> FrameArrived:
+        link = self._link
+        self._origin = self._origin or (frame.number, frame.time_s - link.trial_time(arrival_ns / 1e9))
+        number, time_s = frame.number - self._origin[0], frame.time_s - self._origin[1]
+        self._ring.write(number, frame.image)
+        link.bus.publish(arrived := FrameArrived(frame=number, time_s=time_s, arrival_ns=arrival_ns))
+        shown = [message for message in link.bus.drain() if isinstance(message, Stimulus)]
+        if isinstance(self._camera, VirtualDevice):
+            link.bus.publish(replace(self._camera.truth, frame=number, time_s=time_s))
+            self._camera.field = shown[-1].field if shown else self._camera.field
+        return arrived

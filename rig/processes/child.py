@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from rig.processes.link import Failure, Ready, Start, Stop, Wiring, run_child
+from rig.processes.link import Failure, Pause, Ready, Start, Stop, Wiring, run_child
 from rig.processes.plan import Plan
 
 # Each stage has about one core to itself, so a library's own threads would only add to the jitter.
@@ -36,7 +36,7 @@ class Child:
             self._process.start()
         theirs.close()
 
-    def tell(self, command: Start | Stop) -> None:
+    def tell(self, command: Start | Pause | Stop) -> None:
         with suppress(OSError):  # it has died, which `listen` will find
             self.pipe.send(command)
 

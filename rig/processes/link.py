@@ -9,15 +9,14 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from rig.bus.broker import Addresses
 from rig.bus.client import Bus
-from rig.bus.messages import Event, Message
+from rig.bus.messages import Event, EventKind, Message
 from rig.bus.ring import RingAddress
-from rig.errors import UserError
+from rig.errors import MISTAKES
 from rig.processes.plan import Plan
-from tracker import TrackerError
 
 ORPHAN_S = 5.0  # how long a child may take to tidy up after the supervisor has died
 
@@ -41,6 +40,10 @@ class Start(NamedTuple):
     at_ns: int  # time 0 of the trial
 
 
+class Pause(NamedTuple):
+    on: bool
+
+
 class Stop(NamedTuple):
     pass
 
@@ -50,15 +53,19 @@ class Link:
         self, name: str, plan: Plan, wiring: Wiring, pipe: Connection, hears: Collection[type[Message]]
     ):
         self.name, self.plan, self.wiring, self._pipe = name, plan, wiring, pipe
-        self.stopping, self.orphaned, self._started = (threading.Event() for _ in range(3))
-        self._start_ns = time.perf_counter_ns()
+        self.stopping, self.orphaned, self.started = (threading.Event() for _ in range(3))
+        self._start_ns, self.paused = time.perf_counter_ns(), False
         threading.Thread(target=self._obey, daemon=True).start()
         self.bus = Bus(wiring.bus, hears)
 
-    def ready(self, **found: Any) -> None:
-        """Report what was found while starting, and wait for time 0."""
+    def report(self, **found: Any) -> None:
+        """Say that this process is ready, and what it found while starting."""
         self._pipe.send(Ready(found))
-        self._started.wait()
+
+    def ready(self, **found: Any) -> None:
+        """Report, and wait for time 0."""
+        self.report(**found)
+        self.started.wait()
         time.sleep(max(-self.now(), 0))
 
     def now(self) -> float:
@@ -67,7 +74,7 @@ class Link:
     def trial_time(self, counter_s: float) -> float:
         return counter_s - self._start_ns / 1e9
 
-    def say(self, kind: Literal["warning", "stopped", "finished"], text: str = "") -> None:
+    def say(self, kind: EventKind, text: str = "") -> None:
         self.bus.publish(Event(time_s=self.now(), stage=self.name, kind=kind, text=text))
 
     def messages(self, until: Collection[str]) -> Iterator[Message | None]:
@@ -87,12 +94,14 @@ class Link:
                 command = self._pipe.recv()
                 if isinstance(command, Start):
                     self._start_ns = command.at_ns
-                    self._started.set()
+                    self.started.set()
+                elif isinstance(command, Pause):
+                    self.paused = command.on
                 else:
                     self.stopping.set()
         self.orphaned.set()
         self.stopping.set()
-        time.sleep(ORPHAN_S if self._started.is_set() else 0)
+        time.sleep(ORPHAN_S if self.started.is_set() else 0)
         os._exit(1)
 
 
@@ -105,7 +114,7 @@ def run_child(name: str, plan: Plan, wiring: Wiring, pipe: Connection) -> None:
     try:
         process.main(link)
         link.say("finished")
-    except (UserError, TrackerError) as error:
+    except MISTAKES as error:
         failure = Failure(str(error), users_mistake=True)
     except Exception:
         failure = Failure(f"The {name} failed.\n{traceback.format_exc()}", users_mistake=False)

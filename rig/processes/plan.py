@@ -9,6 +9,7 @@ import msgspec
 from calibration import Calibration
 from rig.experiment.model import Experiment, FileCamera
 from rig.session.manifest import FileReference, Manifest
+from stimulus.playback import Playback
 from stimulus.schedule import Schedule
 from tracker import WEIGHTS
 
@@ -20,22 +21,22 @@ class Plan(NamedTuple):
     folder: Path
     headless: bool = True
     footage: tuple[Path, ...] = ()  # the files that a replay reads
-    schedule: Schedule | None = None  # what is on show, and when
+    schedule: Schedule | None = None  # what a replay's footage shows, and when
     extra_files: Mapping[str, str] = {}  # text to put in the session's folder, by file name
+    playbacks: Mapping[str, Playback] = {}  # for yoked conditions, by label
 
     @property
     def live(self) -> bool:
         """Live frames can't wait, and are filmed. Replayed ones wait their turn, and are referred to."""
-        return not isinstance(self.experiment.camera, FileCamera)
+        return self.experiment.protocol is not None
 
     @property
     def stages(self) -> list[str]:
         """The processes to run. The first is the source of the tracks, and the last the recorder."""
-        return (
-            ["camera", "estimator", "projector", "recorder"]
-            if self.live
-            else ["player", "estimator", "recorder"]
-        )
+        if self.experiment.protocol is None:
+            return ["player", "estimator", "recorder"]
+        closed_loop = any(condition.closed_loop for condition in self.experiment.protocol.conditions)
+        return ["camera", "estimator", *["policy"] * closed_loop, "projector", "recorder"]
 
     def manifest(self) -> Manifest:
         camera = self.experiment.camera
@@ -43,7 +44,7 @@ class Plan(NamedTuple):
             kind="live" if self.live else "replay",
             fish=self.experiment.fish,
             fps=self.fps,
-            paced=not isinstance(camera, FileCamera) or camera.realtime,
+            paced=self.live or (isinstance(camera, FileCamera) and camera.realtime),
             experiment=msgspec.to_builtins(self.experiment),
             calibration=self.calibration,
             sources=(FileReference.of(Path(camera.path), self.footage),)

@@ -1,43 +1,51 @@
 """The projector process: draws the protocol, and publishes each picture that it showed."""
 
-from itertools import count
+import time
 
-from rig.bus.messages import Stimulus, Tracks
-from rig.bus.ring import Ring
+from rig.bus.messages import Decision, Stimulus, Tracks
 from rig.processes.link import Link
 from rig.stages.showing import ShowingStage
-from stimulus.painter import Painter
-from stimulus.screen import Screen, grey_pixels
+from rig.virtual.light import VirtualLight
+from stimulus.painter import Painter, paint_photodiode
+from stimulus.screen import Screen
 
-HEARS = [Tracks]
+HEARS = [Tracks, Decision]
 
 
 def main(link: Link) -> None:
     experiment, calibration = link.plan.experiment, link.plan.calibration
-    assert experiment.protocol and calibration.projector_size
-    stage = ShowingStage(experiment.protocol.schedule(calibration.arena.centre))
-    screen, painter = (
-        Screen(calibration.projector_size, link.plan.headless),
+    assert calibration.projector_size
+    stage, painter = (
+        ShowingStage(experiment, calibration, link.plan.playbacks),
         Painter(experiment.dots, calibration),
     )
-    virtual_light = Ring(link.wiring.projected) if link.wiring.projected else None
-    pictures = count()
+    screen = Screen(calibration.projector_size, experiment.projector.display, link.plan.headless)
+    light = VirtualLight(link.wiring.projected) if link.wiring.projected else None
 
     def show(stimulus: Stimulus | None) -> int:
         painter.paint(screen.surface, stimulus.field if stimulus else None)
+        paint_photodiode(
+            screen.surface, experiment.projector.photodiode_px, stimulus.step + 1 if stimulus else 0
+        )
         flip_ns = screen.flip()
-        if virtual_light:
-            virtual_light.write(next(pictures), grey_pixels(screen.surface))
+        if light:
+            light.shine(screen.surface)
         return flip_ns
 
     show(None)
-    link.ready()
-    tracks = None
-    while (time_s := link.trial_time(screen.wait_for_turn())) < stage.end_s and not link.stopping.is_set():
-        tracks = next(
-            (message for message in reversed(link.bus.drain()) if isinstance(message, Tracks)), tracks
-        )
-        stimulus = stage.step(time_s, tracks)
+    link.ready(refresh_hz=round(1 / screen.period_s), vsync=screen.vsync)
+    if experiment.hardware and link.plan.headless:
+        link.say("warning", "This was a headless rehearsal: the stimulus was recorded, but never projected.")
+    tracks, decision = None, None
+    while not link.stopping.is_set():
+        time_s = link.trial_time(screen.wait_for_turn())
+        if time_s >= stage.director.end_s:
+            break
+        for message in link.bus.drain():
+            tracks = message if isinstance(message, Tracks) else tracks
+            decision = message if isinstance(message, Decision) else decision
+        stage.director.paused = link.paused
+        stimulus = stage.step(time_s, time.perf_counter_ns(), tracks, decision)
         stimulus.flip_ns = show(stimulus)
         link.bus.publish(stimulus)
         if screen.was_closed():

@@ -5,75 +5,78 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from multiprocessing.connection import wait
-from typing import Literal
 
 from rig.bus.broker import Broker
 from rig.bus.client import Bus
-from rig.bus.messages import Event, Message, Network, Stimulus
+from rig.bus.messages import Event, EventKind, Message, Network, Stimulus
 from rig.bus.ring import Ring, RingAddress
 from rig.errors import RigFailure, UserError
 from rig.experiment.model import VirtualCamera
 from rig.processes.child import Child
-from rig.processes.link import Start, Stop, Wiring
+from rig.processes.link import Pause, Start, Stop, Wiring
+from rig.processes.orders import Orders
 from rig.processes.plan import Plan
 from rig.session.writer import create_session
+from rig.virtual.optics import light_slots
 
 LEAD_S = 0.05  # from the order to start to time 0
 WIND_DOWN_S = 20.0  # a stage that takes longer than this to stop has hung
 LOOK_EVERY_S = 0.1
+POLICY_RESTARTS = 5
 
 Watcher = Callable[[Sequence[Message]], None]
 
 
-def run(plan: Plan, watch: Watcher) -> None:
+def run(plan: Plan, watch: Watcher, orders: Orders) -> None:
     """Record a session. `watch` gets the latest networks, stimuli and events several times a second.
 
     Ctrl-C ends the run in order, and then raises KeyboardInterrupt.
     """
     with ExitStack() as resources:
-        Supervisor(plan, resources).run(watch)
+        if plan.experiment.hardware:
+            from wakepy import keep
+
+            resources.enter_context(keep.presenting(on_fail="pass"))  # no sleep, and no screen saver
+        Supervisor(plan, resources, watch, orders).run()
 
 
 class Supervisor:
-    def __init__(self, plan: Plan, resources: ExitStack) -> None:
-        self._plan, self._resources = plan, resources
-        self._interrupted = False
+    def __init__(self, plan: Plan, resources: ExitStack, watch: Watcher, orders: Orders) -> None:
+        self._plan, self._resources, self._watch, self._orders = plan, resources, watch, orders
+        self._interrupted = self._stopping = False
+        self._restarts = 0
         for number in (signal.SIGINT, signal.SIGTERM):
             resources.callback(signal.signal, number, signal.signal(number, self._interrupt))
         broker = Broker()
         resources.callback(broker.close)
-        calibration, virtual = plan.calibration, isinstance(plan.experiment.camera, VirtualCamera)
+        calibration, camera = plan.calibration, plan.experiment.camera
         frames = self._ring(round(plan.fps), calibration.camera_size) if plan.live else None
-        projected = (
-            self._ring(3, calibration.projector_size) if virtual and calibration.projector_size else None
-        )
-        self._children = {}
-        for name in plan.stages:
-            self._children[name] = child = Child(name, plan, Wiring(broker.addresses, frames, projected))
-            resources.callback(child.kill)
+        projected = None
+        if isinstance(camera, VirtualCamera) and calibration.projector_size:
+            projected = self._ring(light_slots(camera.display_delay_ms), calibration.projector_size)
+        self._wiring = Wiring(broker.addresses, frames, projected)
+        self._children = {name: self._spawn(name) for name in plan.stages}
         self._bus = Bus(broker.addresses, [Network, Stimulus, Event])
         resources.callback(self._bus.close)
 
-    def run(self, watch: Watcher) -> None:
+    def run(self) -> None:
         self._start()
-        *producers, recorder = children = list(self._children.values())
-        while not (self._interrupted or any(child.ended for child in children)):
-            self._attend(watch)
-        if not any(child.ended for child in children):
-            self._say("supervisor", "stopped", "The operator stopped the run.")
+        while not self._stopping:
+            self._attend()
+            self._obey()
 
         # The camera and the projector stop when told. The others follow, once they have had everything.
-        for child in children:
+        for child in self._children.values():
             child.tell(Stop())
         deadline = time.perf_counter() + WIND_DOWN_S
-        while running := [child for child in producers if not child.ended]:
-            self._attend(watch)
+        while running := [child for child in self._running() if child.name != "recorder"]:
+            self._attend()
             if time.perf_counter() > deadline:
                 running[0].kill()
                 deadline = time.perf_counter() + WIND_DOWN_S
         self._say("supervisor", "finished")
-        while not recorder.ended:
-            self._attend(watch)
+        while self._running():
+            self._attend()
         self._raise_trouble()
 
     def _start(self) -> None:
@@ -82,6 +85,7 @@ class Supervisor:
             self._listen()
             self._raise_trouble()
         # The folder comes last, so that a run that can't start leaves nothing in the way of the next try.
+        manifest.found["bus"] = self._wiring.bus.subscribe_to
         for child in self._children.values():
             manifest.found.update(child.found or {})
         create_session(self._plan.folder, manifest)
@@ -91,17 +95,52 @@ class Supervisor:
         for child in self._children.values():
             child.tell(Start(self._start_ns))
 
-    def _attend(self, watch: Watcher) -> None:
+    def _attend(self) -> None:
         for child in self._listen():
-            if child.failure:
-                self._say(child.name, "failed", child.failure.text)
-        watch(self._bus.drain())
+            if child.failure and child.name == "policy":
+                self._replace_policy(child.failure.text)
+            elif child.ended:
+                self._stopping = True
+                if child.failure:
+                    self._say(child.name, "failed", child.failure.text)
+        self._watch(self._bus.drain())
+
+    def _obey(self) -> None:
+        if self._interrupted and not self._stopping:
+            self._say("supervisor", "stopped", "The operator stopped the run.")
+            self._stopping = True
+        while not self._orders.empty():
+            kind, text, at_ns = self._orders.get()
+            if kind == "note" or not self._stopping:
+                self._say("operator", kind, text, at_ns)
+            if kind in ("paused", "resumed"):
+                self._children["projector"].tell(Pause(kind == "paused"))
+            self._stopping |= kind == "stopped"
+
+    def _replace_policy(self, cause: str) -> None:
+        """The trial goes on meanwhile, under the neutral picture."""
+        del self._children["policy"]
+        self._restarts += 1
+        if self._stopping or self._restarts > POLICY_RESTARTS:
+            self._say("policy", "warning", f"The policy hung or crashed, and was not started again. {cause}")
+            self._say("policy", "finished")
+        else:
+            self._say("policy", "warning", f"The policy hung or crashed, and was restarted. {cause}")
+            self._children["policy"] = child = self._spawn("policy")
+            child.tell(Start(self._start_ns))
+
+    def _spawn(self, name: str) -> Child:
+        child = Child(name, self._plan, self._wiring)
+        self._resources.callback(child.kill)
+        return child
+
+    def _running(self) -> list[Child]:
+        return [child for child in self._children.values() if not child.ended]
 
     def _listen(self) -> list[Child]:
         """Wait a moment for reports. Returns the children that made one."""
-        running = [child for child in self._children.values() if not child.ended]
-        readable = wait([child.pipe for child in running], LOOK_EVERY_S)
-        reporting = [child for child in running if child.pipe in readable]
+        readable = wait([child.pipe for child in self._running()], LOOK_EVERY_S)
+        reporting = [child for child in self._running() if child.pipe in readable]
         for child in reporting:
             child.listen()
         return reporting
@@ -113,8 +152,8 @@ class Supervisor:
         if self._interrupted:
             raise KeyboardInterrupt
 
-    def _say(self, stage: str, kind: Literal["stopped", "finished", "failed"], text: str = "") -> None:
-        time_s = (time.perf_counter_ns() - self._start_ns) / 1e9
+    def _say(self, stage: str, kind: EventKind, text: str = "", at_ns: int | None = None) -> None:
+        time_s = ((at_ns or time.perf_counter_ns()) - self._start_ns) / 1e9
         self._bus.publish(Event(time_s=time_s, stage=stage, kind=kind, text=text))
 
     def _ring(self, slots: int, size: tuple[int, int]) -> RingAddress:

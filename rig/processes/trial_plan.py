@@ -2,12 +2,45 @@
 
 from pathlib import Path
 
-from rig.experiment.model import Experiment
+from calibration import Calibration
+from rig.errors import UserError
+from rig.experiment.model import Experiment, FileCamera
+from rig.experiment.yoking import load_playbacks
 from rig.processes.plan import Plan
-from rig.virtual.optics import true_calibration
-from stimulus.protocol import Protocol, paper_conditions
+from rig.session.manifest import policy_copy
+from tracker.sources.footage import open_footage
 
 
-def plan_demo(seconds: float, headless: bool, folder: Path) -> Plan:
-    experiment = Experiment(fish=5, protocol=Protocol(conditions=paper_conditions(seconds / 4)))
-    return Plan(experiment, true_calibration(), 60.0, folder, headless)
+def plan_trial(experiment: Experiment, calibration: Calibration, folder: Path, headless: bool) -> Plan:
+    camera, protocol = experiment.camera, experiment.protocol
+    assert protocol
+    if experiment.hardware and experiment.projector.display is None and not headless:
+        raise UserError(
+            "The experiment names a real camera but no display, so the fish would see nothing. Set `display` "
+            "under [projector], or rehearse with --headless."
+        )
+    footage = open_footage(Path(camera.path), camera.fps) if isinstance(camera, FileCamera) else None
+    fps = footage.fps if footage else camera.fps
+    assert fps
+    policies = {
+        policy_copy(number): _read_policy(condition.own_policy[0])
+        for number, condition in enumerate(protocol.conditions)
+        if condition.own_policy
+    }
+    return Plan(
+        experiment,
+        calibration,
+        fps,
+        folder,
+        headless,
+        footage=tuple(footage.files) if footage else (),
+        extra_files=policies,
+        playbacks=load_playbacks(protocol, calibration),
+    )
+
+
+def _read_policy(file: Path) -> str:
+    try:
+        return file.read_text("utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise UserError(f"The policy {file} can't be read: {error}.") from None

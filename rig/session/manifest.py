@@ -19,6 +19,11 @@ RECORDING = "recording.sqlite"
 VIDEO = "video.mkv"
 
 
+def policy_copy(condition: int) -> str:
+    """The session's copy of the user's policy for the condition at this place in the experiment's list."""
+    return f"policy-{condition + 1}.py"
+
+
 class FileReference(msgspec.Struct, frozen=True):
     path: str
     sha256: str

@@ -40,7 +40,7 @@ def summarise(session: Session) -> Summary:
     seen = ~np.isnan(session.columns(Tracks, "positions")["positions"][..., 0])
     network = session.columns(Network, "arrival_ns", "sent_ns")
     busy_ns = network["sent_ns"][-1] - network["arrival_ns"][0] if len(network["sent_ns"]) else 0
-    latencies = None
+    timed, latencies = manifest.kind in ("live", "replay"), None
     if manifest.paced:
         latencies = Latencies(
             _latency(network["sent_ns"] - network["arrival_ns"]), _latency(_to_flip(session))
@@ -56,7 +56,9 @@ def summarise(session: Session) -> Summary:
         video_frames=session.count(FrameFilmed),
         duration_s=round(session.duration_s, 3),
         seen_share=round(float(seen.mean()), 4) if seen.size else None,
-        processing_fps=round(float(len(network["sent_ns"]) / busy_ns * 1e9), 1) if busy_ns else None,
+        processing_fps=round(float(len(network["sent_ns"]) / busy_ns * 1e9), 1)
+        if busy_ns and timed
+        else None,
         latency_ms=latencies,
         conditions=[span.condition for span in session.spans()],
         warnings=[event.text for event in session.messages(Event) if event.kind == "warning"],

@@ -34,17 +34,16 @@ class TrackingStage:
         if length is None:
             raise UserError(
                 "No fish were found in the picture. Check the arena, or give the length of a fish with "
-                "--body-length-px."
+                "--body-length-px (body_length_px under [tracking] in an experiment)."
             )
         self.body_length_px = length
+        self.found = {"body_length_px": length}
         self.census = Census(experiment.fish)
         self._tracker = Tracker(detector, calibration, experiment.fish, length)
         self._tracker.find_fish(first)
 
     def step(self, frame: Frame, arrival_ns: int) -> Tracks:
-        if frame.image.shape[1::-1] != self._calibration.camera_size:
-            sizes = (*frame.image.shape[1::-1], *self._calibration.camera_size)
-            raise UserError("Frame {} is {}×{} pixels, not {}×{}.".format(frame.number, *sizes))
+        self._calibration.require_size(frame.image.shape)
         sighting = self._tracker.step(frame.image, frame.time_s)
         self.census.count(sighting)
         return Tracks(

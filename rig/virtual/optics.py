@@ -26,3 +26,13 @@ def true_calibration() -> Calibration:
         projector_size=(960, 720),
         projector_homography=as_homography(_tank_to([(800, 42), (164, 36), (136, 690), (822, 684)])),
     )
+
+
+def true_corners_px() -> np.ndarray:
+    """The corners of the floor, to the whole pixel, as a careful user would read them off the picture."""
+    return true_calibration().tank_to_camera(np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * TANK_CM).round()
+
+
+def light_slots(display_delay_ms: float) -> int:
+    """How many of the projector's pictures are under way to the camera at once, at up to 240 Hz."""
+    return 3 + round(display_delay_ms / 4)

@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from rig.bus.messages import Truth
+from rig.experiment.model import VirtualCamera
 from rig.virtual.optics import TANK_CM, true_calibration
 from rig.virtual.scenery import draw_scenery
-from rig.virtual.school import School
-from stimulus.fields import Field
+from rig.virtual.school import School, planted_leader
+from stimulus.fields import Field, Patch
 from tracker.drawn_fish import paint_fish, random_look, spine
 
 FISH_PX = 70.0
@@ -18,15 +19,17 @@ NOISE = 1.2  # grey levels
 
 
 class VirtualTank:
-    def __init__(self, fish: int, seed: int) -> None:
-        self.school = School(fish, seed, TANK_CM)
+    def __init__(self, fish: int, settings: VirtualCamera) -> None:
+        self.school = School(fish, settings.seed, TANK_CM, planted_leader(fish, ratio=settings.leader_pull))
         self.optics = true_calibration()
-        self._seed, self._time_s = seed, 0.0
+        self._settings, self._time_s = settings, 0.0
 
     def swim(self, frame: int, time_s: float, field: Field | None) -> Truth:
         """Move the school on to `time_s`, under the field that is on show."""
         school = self.school
         flow = field.flow(school.positions) if field else np.zeros_like(school.positions)
+        if isinstance(field, Patch) and field.visible and self._settings.patch_sight_cm:
+            flow += _lure(field, school.positions, self._settings.patch_sight_cm)
         school.step(time_s - self._time_s, flow)
         self._time_s = time_s
         return Truth(
@@ -39,7 +42,15 @@ class VirtualTank:
 
     @cached_property
     def camera(self) -> "TankCamera":
-        return TankCamera(self, self._seed)
+        return TankCamera(self, self._settings.seed)
+
+
+def _lure(patch: Patch, positions: np.ndarray, sight_cm: float) -> np.ndarray:
+    """Fish that see a patch from outside it make for it, which looks just like following the fish inside."""
+    towards = patch.centre - positions
+    distance = np.maximum(np.hypot(*towards.T), 1e-9)[:, None]
+    seen = (distance > patch.radius) * np.exp((patch.radius - distance).clip(max=0) / sight_cm)
+    return towards / distance * seen * np.hypot(*patch.drift)
 
 
 class TankCamera:
@@ -55,20 +66,20 @@ class TankCamera:
         coarse = np.stack(np.meshgrid(np.arange(3.5, width, 8), np.arange(3.5, height, 8)), axis=2)
         tank_points = cv2.resize(self._optics.camera_to_tank(coarse), size)
         self._warp = self._optics.tank_to_projector(tank_points).astype(np.float32)
-        room, self._returned = draw_scenery(tank_points, self._optics.arena, rng)
+        room, self._returned = draw_scenery(tank_points, self._optics.arena, np.random.default_rng(0))
         self._noisy_rooms = [
             (room + NOISE * rng.standard_normal(room.shape, np.float32) + 0.5).astype(np.uint8)
             for _ in range(7)
         ]
 
-    def photograph(self, projected: np.ndarray) -> np.ndarray:
+    def photograph(self, projected: np.ndarray, with_fish: bool) -> np.ndarray:
         """The camera's picture, given the projector's picture in grey."""
         image = cv2.remap(projected, self._warp, None, cv2.INTER_LINEAR)
         centres = self._optics.tank_to_camera(self._school.positions)
         school = zip(
             centres, self._school.headings, self._lengths, self._school.bends, self._looks, strict=True
         )
-        for (x, y), heading, length, bend, look in school:
+        for (x, y), heading, length, bend, look in school if with_fish else ():
             paint_fish(image, spine(x, y, heading, length, bend, 0.0), look, 235.0, 235 * FISH_CONTRAST, 2.0)
         cv2.multiply(image, self._returned, image, 1 / 255)
         return cv2.add(image, self._noisy_rooms[self._rng.integers(len(self._noisy_rooms))], image)

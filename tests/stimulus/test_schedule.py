@@ -26,7 +26,7 @@ def test_the_pattern_never_jumps():
 
 @pytest.mark.parametrize("direction", ["clockwise", "anticlockwise"])
 def test_the_dots_move_as_the_field_says(direction):
-    schedule, layout = Protocol(direction=direction).schedule((15, 22)), Dots().layout()
+    schedule, layout = Protocol(direction=direction).schedule((15, 22)), Dots().arrange()
     field = schedule.at(90)[1]
     dots = place_dots(layout, field)
     velocity = (place_dots(layout, schedule.at(90 + 1e-6)[1]) - dots) / 1e-6

@@ -1,0 +1,1 @@
+"""Before fish go in: calibrating the rig, and checking it."""
