@@ -42,6 +42,8 @@ def read_conditions(file: Path, calibration: Calibration) -> list[Step]:
     centres = _centres(table, calibration, needed=signs != 0)
     if "" in labels:
         raise table.error(labels.index(""), label, "needs a label")
+    if labels[-1].lower() in ("total", "totals", "sum"):
+        raise table.error(len(labels) - 1, label, "looks like a row of totals. Remove it, or rename it")
     if (ends <= starts).any():
         raise table.error((ends <= starts).argmax(), end, "must be later than the start")
     order = np.argsort(starts)

@@ -129,7 +129,7 @@ def _glimpses(footage: Footage, frames: int) -> Iterator[list[Frame]]:
         first = next(jumped, None)
         if first and first.time_s > last_s:
             reading = chain([first], jumped)
-        elif wanted_s - last_s > 2 * every_s:
+        elif wanted_s - last_s > 1.9 * every_s:
             next((frame for frame in reading if frame.time_s >= wanted_s), None)
         else:
             continue

@@ -91,7 +91,9 @@ def _text(file: Path, columns: Columns) -> Tracked:
     if poses.is_deeplabcut_header(table.names):
         return poses.read_deeplabcut_csv(table.filled(), _point(columns))
     headless = table.names[0] == "1"
-    above = [row for row in table.above if any(row)]
+    above = [
+        row for row in table.above if sum(map(bool, row)) > max(len(table.names) // 2, 1)
+    ]  # no mere titles
     if headless and above and not all(name.isdigit() for name in columns.get("x", ["x"])):
         named = f"the columns {', '.join(columns['x'] + columns['y'])}" if "x" in columns else expected
         raise UserError(f"{file} needs {named}. Above its numbers it has: {', '.join(above[-1])[:300]}.")

@@ -5,7 +5,7 @@ import polars as pl
 
 from rig.errors import UserError
 from rig.importing.columns import EXAMPLE, Columns, Pair, find_pairs, find_role
-from rig.importing.table import Table, words
+from rig.importing.table import Table, plain, words
 from rig.importing.tracked import Tracked, require_room, spread
 
 CONFIDENCES = ("confidence", "probability", "likelihood", "prob_id")
@@ -25,13 +25,18 @@ def read_named(table: Table, columns: Columns) -> Tracked:
         table = table.filled()
 
     per_row = list(dict.fromkeys(pair.name for pair in pairs))
+    if "x" not in columns:
+        per_row.sort(key=_natural)
     values = _positions(table, pairs, per_row)
     confidences = [table.find(*(f"{alias} {' '.join(name)}" for alias in CONFIDENCES)) for name in per_row]
-    if None not in confidences:
-        values["confidence"] = np.column_stack([table.numbers(k) for k in confidences if k is not None])
+    if any(k is not None for k in confidences):
+        unknown = np.full(len(table), np.nan)
+        values["confidence"] = np.column_stack(
+            [unknown if k is None else table.numbers(k) for k in confidences]
+        )
     if len(per_row) == 1 and (heading := table.find("heading_deg")) is not None:
         values["headings"] = np.radians(table.numbers(heading))[:, None]
-    idtracker = table.find("ProbId1") is not None and "confidence" in values
+    idtracker = any(plain(table.names[k]).startswith("probid") for k in confidences if k is not None)
     if idtracker:
         values["estimated"] = values["confidence"] < 0
 
@@ -130,23 +135,19 @@ def _arrange(
 
 def _identities(table: Table, column: int) -> tuple[list[str], np.ndarray]:
     """The fish's names in natural order, and each row's place among them."""
-    text = table.text(column).str.replace(r"^(\d+)[.,]0+$", "$1")
-    keys = text.str.to_lowercase()
-    if (unnamed := keys.is_in(["", "nan", "na", "n/a"]) | keys.str.starts_with("#")).any():
-        raise table.error(unnamed.arg_true()[0], column, "must name the fish")
-    numbers = keys.cast(pl.Float64, strict=False)
-    if numbers.is_not_null().all():
+    text = table.labels(column)
+    if (text == "").any():
+        raise table.error((text == "").arg_true()[0], column, "must name the fish")
+    numbers = text.cast(pl.Float64, strict=False)
+    if numbers.null_count() < len(text) / 2:
         _, firsts, who = np.unique(
-            table.numbers(column, required=True), return_index=True, return_inverse=True
+            table.parse(text, column, required=True), return_index=True, return_inverse=True
         )
         return text.gather(firsts).to_list(), who
-    if numbers.is_not_null().mean() > 0.5:  # type: ignore[operator]
-        raise table.error(
-            numbers.is_null().arg_true()[0], column, "is no number, as the other fish's names are"
-        )
-    spelled = {name.lower(): name for name in text.unique(maintain_order=True).reverse()}
-    ordered = sorted(
-        spelled,
-        key=lambda name: [word.zfill(20) if word.isdigit() else word for word in (*words(name), name)],
-    )
-    return [spelled[key] for key in ordered], keys.replace_strict(ordered, range(len(ordered))).to_numpy()
+    names = sorted(text.unique(maintain_order=True), key=lambda name: _natural(words(name)))
+    return names, text.replace_strict(names, range(len(names))).to_numpy()
+
+
+def _natural(name: tuple[str, ...]) -> list[str]:
+    """Puts fish 2 before fish 10."""
+    return [word.zfill(20) if word.isdigit() else word for word in name]

@@ -24,13 +24,13 @@ def is_deeplabcut_header(names: list[str]) -> bool:
 
 
 def read_deeplabcut_csv(table: Table, point: str | None) -> Tracked:
-    levels = {row[0].lower(): row[1:] for row in table.above if row}
-    width = len(table.names) - 1
-    if len(levels.get("bodyparts", ())) < width:
+    levels = {row[0].lower(): row for row in table.above if len(row) >= len(table.names)}
+    if "bodyparts" not in levels:
         raise UserError(f"{table.file} needs a row of bodyparts above its row of coords.")
-    rows = [levels.get(level, ["1"] * width) for level in ("scorer", "individuals", "bodyparts")]
-    labels = list(zip(*rows, table.names[1:], strict=False))
-    values = np.column_stack([table.numbers(column + 1) for column in range(width)])
+    rows = [levels.get(level, ["1"] * len(table.names)) for level in ("scorer", "individuals", "bodyparts")]
+    columns = [k for k, name in enumerate(table.names) if name.lower() in (*COORDS, "z")]
+    labels = [[row[k] for row in (*rows, table.names)] for k in columns]
+    values = np.transpose([table.numbers(k) for k in columns])
     return _deeplabcut(table.file, labels, table.numbers(0, required=True), values, point)
 
 
@@ -60,7 +60,7 @@ def read_sleap(file: Path, content: h5py.File, point: str | None) -> Tracked:
     names = list(content["track_names"].asstr("utf-8")) if len(content["track_names"]) else ["1"]
     if tracks.ndim != 4 or tracks.shape[:3] != (len(names), 2, len(parts)):
         raise UserError(
-            f"{file} has tracks of shape {tracks.shape}, where SLEAP's analysis files have (tracks, 2, nodes, "
+            f"{file} has tracks of shape {tracks.shape}, where SLEAP's files have (tracks, 2, nodes, "
             f"frames) with {len(names)} named tracks and {len(parts)} nodes."
         )
     require_room(file, tracks.shape[3], len(names))
@@ -75,6 +75,10 @@ def _deeplabcut(
     file: Path, labels: Sequence[Sequence[str]], frames: np.ndarray, values: np.ndarray, point: str | None
 ) -> Tracked:
     """`labels` are the scorer, individual, body part and coordinate of each column of `values`."""
+    if not labels or len({tuple(label[1:]) for label in labels}) < len(labels):
+        raise UserError(
+            f"{file} needs an x and a y for each body part, and a row of individuals if they repeat."
+        )
     # "single" holds the landmarks that belong to no animal.
     places = {
         (name, part, coord.lower()): column

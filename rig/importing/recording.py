@@ -45,6 +45,8 @@ def import_trial(
     """Make the session `folder` from one file, or from a file for each fish. It appears only whole."""
     require_new(folder)
     tracked = side_by_side(files, [read_tracks(file, reading.columns or {}) for file in files])
+    if not np.isfinite(tracked.positions).all(axis=2).any():
+        raise UserError(f"{files[0]} holds no position that has both an x and a y.")
     clock = find_clock(files[0], tracked, reading.fps)
     open_gaps(tracked, reading.keep_estimated)
     calibration, positions_px, positions = place(files[0], tracked, reading.px_per_cm)

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice, product
@@ -59,6 +60,20 @@ class Table:
 
     def text(self, column: int) -> pl.Series:
         return self._cells.to_series(column)
+
+    def labels(self, column: int) -> pl.Series:
+        """Text that names things. Spellings that a person would take for the same become the first of them.
+
+        A cell that says that it is missing is empty.
+        """
+        text, first, spelled = self.text(column), dict[str, str](), dict[str, str]()
+        for cell in text.unique(maintain_order=True):
+            if re.fullmatch(r"#[A-Z/0]+[!?]", cell):
+                raise self.error((text == cell).arg_true()[0], column, "is a spreadsheet's error")
+            name = re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(unicodedata.normalize("NFKC", cell).split()))
+            key = name.casefold().rstrip(".")
+            spelled[cell] = "" if key in MISSING else first.setdefault(key, name)
+        return text.replace_strict(spelled)
 
     def numbers(self, column: int, required: bool = False) -> np.ndarray:
         return self.parse(self.text(column), column, required)
@@ -150,8 +165,8 @@ def _read(file: Path, text: TextIO, separator: str, head: Sequence[str]) -> Tabl
                     continue
                 if "".join(row[width:]).strip() or len(row) < width:
                     raise UserError(
-                        f"{file}, line {skipped + reader.line_num}: there are {len(row)} cells for {width} "
-                        f"columns. It starts with {separator.join(row)[:60]!r}."
+                        f"{file}, line {skipped + reader.line_num}: the row should have {width} cells, not "
+                        f"{len(row)}. It starts with {separator.join(row)[:60]!r}."
                     )
             lines.append(skipped + reader.line_num)
             yield row[:width]

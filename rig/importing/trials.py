@@ -1,6 +1,7 @@
 """Which files make which trial, and who was tested in each."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -64,7 +65,11 @@ class Roster:
         table = read_table(file, _is_header, expected).filled()
         aliases = {"file": FILE} | {name: (name,) for name in (*Subjects.__struct_fields__, "conditions")}
         columns = {name: table.find(*spellings) for name, spellings in aliases.items()}
-        cells = {name: table.text(column) for name, column in columns.items() if column is not None}
+        cells = {
+            name: (table.labels if name in ("group", "day", "trial") else table.text)(column)
+            for name, column in columns.items()
+            if column is not None
+        }
         self._rows = {
             line: {name: text[row] for name, text in cells.items() if text[row]}
             for row, line in enumerate(table.lines.tolist())
@@ -77,16 +82,12 @@ class Roster:
         """A row names its trial by a path from the table's folder, or failing that by the end of its path."""
         wholes = [file.resolve() for file in trial.files]
         paths = {line: Path(row["file"].replace("\\", "/")) for line, row in self._rows.items()}
-        endings = [
-            [part.lower() for part in whole.parts]
-            for file in wholes
-            for whole in (file, file.with_suffix(""))
-        ]
+        endings = [_folded(whole) for file in wholes for whole in (file, file.with_suffix(""))]
         lines = [line for line, path in paths.items() if (self._file.parent / path).resolve() in wholes] or [
             line
             for line, path in paths.items()
-            if str(path).lower() == trial.name.lower()
-            or any(ending[-len(path.parts) :] == [part.lower() for part in path.parts] for ending in endings)
+            if _folded(path) == _folded(Path(trial.name))
+            or any(ending[-len(path.parts) :] == _folded(path) for ending in endings)
         ]
         if not lines:
             raise UserError(f"{self._file} has no row for {trial.files[0]}.")
@@ -111,6 +112,11 @@ def details_of(trial: Trial, given: Details, roster: Roster | None) -> Details:
         for name in Subjects.__struct_fields__
     }
     return Details(Subjects(**merged), listed.conditions or given.conditions)
+
+
+def _folded(path: Path) -> list[str]:
+    """Its parts, as Windows and macOS compare them."""
+    return [unicodedata.normalize("NFC", part).casefold() for part in path.parts]
 
 
 def _is_header(names: list[str]) -> bool:

@@ -1,0 +1,65 @@
+"""How long `import` takes, and what the search for dots costs a replay: `python -m benchmarks.import_speed`."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+
+from benchmarks.report import DATA, show
+from calibration import Calibration
+from rig.conditions.footage import shows_dots
+from rig.importing.formats import read_tracks
+from tracker.sources.footage import open_footage
+
+
+def seconds(job: Callable[[], object]) -> str:
+    start = time.perf_counter()
+    job()
+    return f"{time.perf_counter() - start:.2f} s"
+
+
+def rows(folder: Path) -> Iterator[tuple[str, str, str]]:
+    trials = [DATA / f"zebrafish-ring/trial{number}.txt" for number in (1, 2, 3)]
+    command = [
+        sys.executable,
+        "-m",
+        "rig",
+        "import",
+        *trials,
+        "--fps",
+        "15",
+        "--px-per-cm",
+        "9.2",
+        "--out",
+        folder / "ring",
+    ]
+    took = seconds(partial(subprocess.run, command, check=True, capture_output=True))
+    yield (
+        "import of the three zebrafish-ring trials (84,000 frames), with start-up",
+        took,
+        "60 s with the report",
+    )
+
+    index, (x, y) = np.arange(1_000_000), np.random.default_rng(0).uniform(0, 2000, (2, 1_000_000)).round(3)
+    pl.DataFrame({"frame": index // 20, "fish": index % 20, "x": x, "y": y}).write_csv(folder / "long.csv")
+    yield "reading a long table of a million rows", seconds(partial(read_tracks, folder / "long.csv", {})), ""
+
+    for video in ("zebrafish-8/test_B.avi", "school-100/school.mp4"):
+        footage = open_footage(DATA / video)
+        calibration = Calibration.overhead(next(footage.frames()).image.shape[::-1])
+        yield f"ruling out dots in {video}", seconds(partial(shows_dots, footage, calibration)), ""
+
+
+def main() -> None:
+    with TemporaryDirectory() as folder:
+        show("Import, and the search for dots", rows(Path(folder)))
+
+
+if __name__ == "__main__":
+    main()
