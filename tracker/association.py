@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from tracker.detector import Detections
+from tracker.detections import Detections
 
 UNSEEN_COST = 11.0  # a track would rather go unseen than take a detection that costs more
 

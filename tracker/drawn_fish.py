@@ -40,6 +40,15 @@ def random_look(rng: np.random.Generator) -> Look:
     )
 
 
+def kindred_looks(fish: int, rng: np.random.Generator) -> list[Look]:
+    """Fish of one species, which differ by a few percent in girth and in shade."""
+    species = random_look(rng)
+    return [
+        species._replace(half_width=species.half_width * girth, shade=species.shade * shade)
+        for girth, shade in rng.normal(1, 0.05, (fish, 2))
+    ]
+
+
 @numba.njit(cache=True)
 def spine(x: float, y: float, heading: float, length: float, bend: float, wave: float) -> np.ndarray:
     """The joints (JOINTS, 2) of a fish centred on (x, y).

@@ -5,7 +5,8 @@ import numba
 import numpy as np
 
 from calibration import Calibration
-from tracker.detector import Detections, Detector, tile_side
+from tracker.detections import Detections, Detector
+from tracker.tile_detector import tile_side
 
 SURE = 0.5  # a detection this confident counts as a fish without a track to vouch for it
 TRIAL_LENGTHS = (125.0, 80.0, 50.0, 32.0, 20.0)  # px; each reaches as far as the next, and large is cheap
@@ -89,14 +90,13 @@ def measure_body_length(detector: Detector, image: np.ndarray, region: Region, f
     best_score, best_length = 0.0, None
     for trial in TRIAL_LENGTHS:
         found = survey(detector, image, region, trial).select(slice(fish))
-        if not len(found.confidence):
-            continue
         for _ in range(2):  # at a wrong scale, lengths are pulled towards the trial length
-            length = float(np.median(found.lengths()))
-            found = detector.detect(image, found.keypoints[:, 1], length).select(slice(fish))
-            if not len(found.confidence):
-                break
-        score = float(np.maximum(found.confidence - SURE, 0).sum())
+            if len(found.confidence):
+                found = detector.detect(
+                    image, found.keypoints[:, 1], max(float(np.median(found.lengths())), 10)
+                )
+                found = region.keep_inside(found.select(found.confidence > SURE)).select(slice(fish))
+        score = float((found.confidence - SURE).sum())
         if score > best_score:
             best_score, best_length = score, float(np.median(found.lengths()))
         if best_score > 0.25 * fish:

@@ -6,9 +6,10 @@ import numpy as np
 
 from calibration import Calibration
 from tracker.association import match
-from tracker.detector import Detections, Detector, tile_side
+from tracker.detections import Detections, Detector
 from tracker.identities import hand_over
 from tracker.search import SURE, Region, Sweep, cover, survey
+from tracker.tile_detector import tile_side
 from tracker.tracks import SPARE, TRACK, new_tracks, predict, updated
 
 SEARCH_TILES = 4  # per frame while a fish is missing: a whole search at once would miss several frames
@@ -20,10 +21,19 @@ SPARE_HANDICAP = 1.5  # in a close call, the detection goes to the fish
 class Sighting(NamedTuple):
     """One frame's fish, by identity. A fish that was not seen has NaN for its pose and 0 confidence."""
 
-    positions: np.ndarray  # (fish, 2) in pixels
-    headings: np.ndarray  # radians from the picture's x axis towards its y axis
+    poses: np.ndarray  # (fish, 3, 2): head, centre and tail in pixels
     confidence: np.ndarray
     swimmers: int  # things in view that look and move like fish, whether or not they are among the N
+
+    @property
+    def positions(self) -> np.ndarray:
+        return self.poses[:, 1]
+
+    @property
+    def headings(self) -> np.ndarray:
+        """Radians from the picture's x axis towards its y axis."""
+        ahead = self.poses[:, 0] - self.poses[:, 1]
+        return np.arctan2(ahead[:, 1], ahead[:, 0])
 
 
 class Tracker:
@@ -95,7 +105,6 @@ class Tracker:
         fish = seen[seen["identity"] != SPARE]
         poses, confidence = np.full((self._fish, 3, 2), np.nan), np.zeros(self._fish)
         poses[fish["identity"]], confidence[fish["identity"]] = fish["pose"], fish["confidence"]
-        ahead = poses[:, 0] - poses[:, 1]
         swimming = (seen["range"] > self._body_length) & (seen["trust"] > SURE)
         swimmers = np.count_nonzero(swimming | ((seen["identity"] != SPARE) & (seen["trust"] > 0.75)))
-        return Sighting(poses[:, 1], np.arctan2(ahead[:, 1], ahead[:, 0]), confidence, int(swimmers))
+        return Sighting(poses, confidence, int(swimmers))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tracker.detector import Detections
+from tracker.detections import Detections
 
 SPARE = -1
 TRACK = np.dtype(

@@ -16,6 +16,7 @@ FISH = -1  # in a shape: one for each fish
 PerFish = Annotated[np.ndarray, (FISH,)]
 Points = Annotated[np.ndarray, (FISH, 2)]
 Matrix = Annotated[np.ndarray, (FISH, FISH)]
+FLAGGED_DOUBT = 0.1  # an encounter this doubtful is worth a person's look
 EventKind = Literal["note", "paused", "resumed", "warning", "stopped", "finished", "failed", "closed"]
 
 
@@ -45,6 +46,19 @@ class Tracks(Message, kw_only=True):
     positions: Points  # in the tank
     headings: PerFish  # radians in the tank, clockwise from the x axis
     confidence: PerFish
+
+
+class Encounter(Message, kw_only=True):
+    """Two fish were close enough to be mistaken for each other. It is sent once they have parted."""
+
+    topic = "encounters"
+    fish: int
+    other: int
+    first_frame: int
+    last_frame: int
+    frame: int  # the most doubtful moment
+    time_s: float  # of that moment
+    doubt: float  # from 0 to 1: how likely it is that the two left with each other's identities
 
 
 class Network(Message, kw_only=True):
@@ -137,6 +151,7 @@ class Progress(Message, kw_only=True):
 RECORDED: tuple[type[Message], ...] = (
     FrameArrived,
     Tracks,
+    Encounter,
     Network,
     Stimulus,
     Decision,

@@ -5,9 +5,11 @@ import sys
 import typer
 
 from rig.cli.export import export
+from rig.cli.importing import import_tracks
 from rig.cli.info import info
 from rig.cli.preparation import calibrate, check, devices, init
 from rig.cli.replay import replay
+from rig.cli.train import train
 from rig.cli.trials import demo, run
 from rig.cli.verify import verify
 from rig.errors import MISTAKES, RigFailure
@@ -19,8 +21,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
 )
-for command in (demo, init, devices, calibrate, check, run, replay, info, verify, export):
+for command in (demo, init, devices, calibrate, check, run, replay, info, verify, export, train):
     app.command()(command)
+app.command("import")(import_tracks)
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ import hashlib
 import platform
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from importlib import metadata
 from pathlib import Path
@@ -16,6 +17,7 @@ from calibration import Calibration
 FORMAT = 1
 MANIFEST = "session.json"
 RECORDING = "recording.sqlite"
+REPAIRED = "repaired.sqlite"  # a layer over the recording, with tables of the same form
 VIDEO = "video.mkv"
 
 
@@ -40,10 +42,13 @@ class FileReference(msgspec.Struct, frozen=True):
 
 def installed_versions() -> dict[str, str]:
     """The versions of shoalrig, of what it depends on, and of what it runs on."""
-    required = (
+    required = [
         re.split(r"[^\w-]", line)[0] for line in metadata.requires("shoalrig") or [] if ";" not in line
-    )
-    versions = {name: metadata.version(name) for name in ("shoalrig", *required)}
+    ]
+    versions = {}
+    for name in ("shoalrig", *required, "onnxruntime-gpu", "onnxruntime-directml", "pypylon"):
+        with suppress(metadata.PackageNotFoundError):  # a GPU build takes the place of onnxruntime
+            versions[name] = metadata.version(name)
     return versions | {"python": platform.python_version(), "platform": platform.platform()}
 
 

@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
 
-from rig.bus.messages import Event, FrameArrived, Message, Stimulus, Tracks
+from rig.bus.messages import Encounter, Event, FrameArrived, Message, Network, Stimulus, Tracks
 from rig.errors import UserError
-from rig.session.manifest import FORMAT, MANIFEST, RECORDING, Manifest
+from rig.session.manifest import FORMAT, MANIFEST, RECORDING, REPAIRED, Manifest
 from rig.session.tables import columns_of
 
 M = TypeVar("M", bound=Message)
 Columns = dict[str, np.ndarray]
+Layer = Literal["live", "repaired"]
+LAYERED = (Tracks, Encounter, Network)
 BATCH_VALUES = 2_000_000  # bounds the memory of a batch of the largest messages, the networks
 
 
@@ -40,8 +42,12 @@ class Span(NamedTuple):
 
 
 class Session:
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
-        self.folder, self.manifest = folder, manifest
+    def __init__(self, folder: Path, manifest: Manifest, layer: Layer = "live") -> None:
+        self.folder, self.manifest, self.layer = folder, manifest, layer
+
+    def best(self) -> "Session":
+        """This session with the best tracks that it has, and the networks and encounters that go with them."""
+        return Session(self.folder, self.manifest, "repaired") if (self.folder / REPAIRED).exists() else self
 
     def batches(self, kind: type[Message], *fields: str) -> Iterator[Columns]:
         """A topic's fields (all by default) as arrays with a row for each message. At least one batch."""
@@ -49,7 +55,7 @@ class Session:
         fish = self.manifest.fish
         size = max(BATCH_VALUES // (fish**2 + 50), 1)
         sql = f"SELECT {', '.join(column.name for column in columns)} FROM {kind.topic} ORDER BY rowid"
-        for rows in self._fetch(sql, size):
+        for rows in self._fetch(kind, sql, size):
             values = zip(*rows, strict=True) if rows else [()] * len(columns)
             yield {column.name: column.load(v, fish) for column, v in zip(columns, values, strict=True)}
 
@@ -65,7 +71,7 @@ class Session:
                 yield kind(**dict(zip(batch, row, strict=True)))
 
     def count(self, kind: type[Message]) -> int:
-        return next(self._fetch(f"SELECT coalesce(max(rowid), 0) FROM {kind.topic}", 1))[0][0]
+        return next(self._fetch(kind, f"SELECT coalesce(max(rowid), 0) FROM {kind.topic}", 1))[0][0]
 
     @cached_property
     def times(self) -> np.ndarray:
@@ -89,7 +95,7 @@ class Session:
     def spans(self) -> list[Span]:
         """The steps of the protocol, as they really ran."""
         sql = f"SELECT step, condition, min(time_s) FROM {Stimulus.topic} GROUP BY step ORDER BY step"
-        steps = [row for rows in self._fetch(sql, 1000) for row in rows]
+        steps = [row for rows in self._fetch(Stimulus, sql, 1000) for row in rows]
         ends = [start for _, _, start in steps[1:]] + [self.duration_s]
         return [
             Span(k, label, start, max(end, start))
@@ -109,8 +115,8 @@ class Session:
             return "The recording was cut off, or is still being written."
         return None
 
-    def _fetch(self, sql: str, size: int) -> Iterator[list[tuple]]:
-        recording = self.folder / RECORDING
+    def _fetch(self, kind: type[Message], sql: str, size: int) -> Iterator[list[tuple]]:
+        recording = self.folder / (REPAIRED if self.layer == "repaired" and kind in LAYERED else RECORDING)
         try:
             with closing(sqlite3.connect(f"{recording.resolve().as_uri()}?mode=ro", uri=True)) as database:
                 cursor = database.execute(sql)

@@ -1,5 +1,6 @@
 """Frames in, tracks out."""
 
+import os
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
@@ -12,7 +13,7 @@ from rig.errors import UserError
 from rig.experiment.model import Experiment
 from tracker import WEIGHTS
 from tracker.census import Census
-from tracker.detector import Detector
+from tracker.models import load_detector
 from tracker.search import Region, measure_body_length
 from tracker.sources import Frame
 from tracker.tracker import Tracker
@@ -24,7 +25,12 @@ class TrackingStage:
     ) -> None:
         """The first preview shows the fish where they start. Later ones are used only if it shows none."""
         self._calibration = calibration
-        detector, previews = Detector(Path(experiment.tracking.weights or WEIGHTS)), iter(previews)
+        # A live loop leaves the other cores to the other stages. A replay has no deadline to protect.
+        threads = 1 if experiment.protocol else min(os.cpu_count() or 1, 4)
+        detector, previews = (
+            load_detector(Path(experiment.tracking.weights or WEIGHTS), threads),
+            iter(previews),
+        )
         first = next(previews)
         lengths = (
             measure_body_length(detector, image, Region(calibration), experiment.fish)
@@ -37,7 +43,7 @@ class TrackingStage:
                 "--body-length-px (body_length_px under [tracking] in an experiment)."
             )
         self.body_length_px = length
-        self.found = {"body_length_px": length}
+        self.found = {"body_length_px": length, "provider": detector.provider}
         self.census = Census(experiment.fish)
         self._tracker = Tracker(detector, calibration, experiment.fish, length)
         self._tracker.find_fish(first)

@@ -11,7 +11,7 @@ from rig.virtual.optics import TANK_CM, true_calibration
 from rig.virtual.scenery import draw_scenery
 from rig.virtual.school import School, planted_leader
 from stimulus.fields import Field, Patch
-from tracker.drawn_fish import paint_fish, random_look, spine
+from tracker.drawn_fish import kindred_looks, paint_fish, spine
 
 FISH_PX = 70.0
 FISH_CONTRAST = -0.24  # of the floor's brightness: paler than the dots, as in the paper's rig
@@ -58,7 +58,7 @@ class TankCamera:
         self._school, self._optics = tank.school, tank.optics
         self._rng = rng = np.random.default_rng([seed, 1])
         fish = len(tank.school.positions)
-        self._looks = [random_look(rng) for _ in range(fish)]
+        self._looks = kindred_looks(fish, rng)
         self._lengths = FISH_PX * rng.uniform(0.93, 1.07, fish)
 
         # The geometry is smooth, so work it out for every 8th pixel only.

@@ -1,6 +1,7 @@
 """Recorded footage: a video file, or a folder of numbered pictures."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -31,7 +32,7 @@ class Video:
             raise SourceError(f"{path} doesn't state its frame rate. Give it with --fps.")
 
     def frames(self) -> Iterator[Frame]:
-        start, previous = None, -np.inf
+        start, previous, to_8_bits = None, -np.inf, _EightBits()
         for number, picture in self._decode():
             if self._given_fps:
                 time_s = number / self._given_fps
@@ -43,20 +44,28 @@ class Video:
                     f"The timestamps in {self._path} are missing or out of order at frame {number}. "
                     "Give the frame rate with --fps."
                 )
-            yield Frame(number, time_s, _grey(picture))
+            yield Frame(number, time_s, to_8_bits(_grey(picture)))
 
     def _decode(self) -> Iterator[tuple[int, av.VideoFrame]]:
         number = 0
         with self._open() as container:
             stream = container.streams.video[0]
             stream.thread_count = 1
+            # AVI stamps frames in the order of decoding, which B-frames make another than that of showing.
+            restamp, stamps = (
+                container.format.name == "avi" and stream.codec_context.has_b_frames,
+                deque[int | None](),
+            )
             for packet in container.demux(stream):
                 try:
                     pictures = stream.decode(packet)
                 except av.FFmpegError:
                     number += 1  # a damaged frame keeps its number
                     continue
+                if restamp and packet.size:
+                    stamps.append(packet.dts)
                 for picture in pictures:
+                    picture.pts = stamps.popleft() if stamps else picture.pts
                     yield number, picture
                     number += 1
 
@@ -79,12 +88,13 @@ class Pictures:
         self.fps, self.length = fps, len(self.files)
 
     def frames(self) -> Iterator[Frame]:
+        to_8_bits = _EightBits()
         for number, file in enumerate(self.files):
             with suppress(cv2.error):  # an empty file; like a damaged one, it is a lost frame
                 # Not cv2.imread, which can't open paths with accents on Windows.
-                image = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_GRAYSCALE)
+                image = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH)
                 if image is not None:
-                    yield Frame(number, number / self.fps, image)
+                    yield Frame(number, number / self.fps, to_8_bits(image))
 
 
 Footage = Video | Pictures
@@ -96,13 +106,26 @@ def open_footage(path: Path, fps: float | None = None) -> Footage:
     return Pictures(path, fps) if path.is_dir() else Video(path, fps)
 
 
+class _EightBits:
+    """Scales deep pictures by the bits that they really use: a 12-bit camera fills only 1/16 of 16 bits."""
+
+    def __init__(self) -> None:
+        self._brightest = 0.0
+
+    def __call__(self, image: np.ndarray) -> np.ndarray:
+        if image.dtype == np.uint8:
+            return image
+        self._brightest = max(self._brightest, float(image[::4, ::4].max()))
+        return cv2.convertScaleAbs(image, alpha=256 / 2 ** np.ceil(np.log2(self._brightest + 1e-3)))
+
+
 def _grey(picture: av.VideoFrame) -> np.ndarray:
     if picture.format.name in LUMA_FIRST:
         plane = picture.planes[0]
         rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)  # type: ignore[call-overload]
         image = rows[: picture.height, : picture.width]
     else:
-        image = picture.to_ndarray(format="gray")
+        image = picture.to_ndarray(format="gray16le" if picture.format.components[0].bits > 8 else "gray")
     return np.ascontiguousarray(np.rot90(image, round(picture.rotation / 90))) if picture.rotation else image
 
 

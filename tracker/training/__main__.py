@@ -14,6 +14,7 @@ from tracker.training.scenes import draw_tiles
 SEED = 0
 TILES = 130_000
 STEPS = 27_000
+RATE = 5e-3
 
 
 def main(folder: Path) -> None:
@@ -23,7 +24,7 @@ def main(folder: Path) -> None:
     rng = np.random.default_rng(SEED)
     model = build_model(SEED)
     print(f"Drawing {TILES:,} tiles", flush=True)
-    steps = train(model, *draw_tiles(TILES, rng), STEPS, rng)
+    steps = train(model, *draw_tiles(TILES, rng), STEPS, RATE, rng)
     for step, loss in enumerate(track(steps, "Training", STEPS)):
         if step % 500 == 0:
             print(f"step {step}: loss {loss:.2f}", flush=True)

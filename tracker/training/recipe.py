@@ -13,6 +13,7 @@ from ultralytics.nn.tasks import PoseModel
 from ultralytics.utils import YAML
 from ultralytics.utils.export.engine import torch2onnx
 
+from tracker import WEIGHTS
 from tracker.tiles import TILE, normalise
 from tracker.training.loss import pose_loss
 
@@ -31,8 +32,19 @@ def build_model(seed: int) -> PoseModel:
     return model
 
 
+def shipped_model() -> PoseModel:
+    model = build_model(0)
+    model.load_state_dict(torch.load(WEIGHTS.with_suffix(".pt"), weights_only=True))
+    return model
+
+
 def train(
-    model: PoseModel, tiles: np.ndarray, keypoints: np.ndarray, steps: int, rng: np.random.Generator
+    model: PoseModel,
+    tiles: np.ndarray,
+    keypoints: np.ndarray,
+    steps: int,
+    rate: float,
+    rng: np.random.Generator,
 ) -> Iterator[float]:
     """Train the model in place, yielding the loss of each step."""
     model.to(memory_format=torch.channels_last).train()  # a quarter faster on a CPU
@@ -42,7 +54,7 @@ def train(
         [{"params": kernels, "weight_decay": 0.03}, {"params": others, "weight_decay": 0.0}], fused=True
     )
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 5e-3, total_steps=steps, pct_start=0.04, anneal_strategy="linear", cycle_momentum=False
+        optimiser, rate, total_steps=steps, pct_start=0.04, anneal_strategy="linear", cycle_momentum=False
     )
     for _ in range(steps):
         chosen = rng.integers(len(tiles), size=BATCH)

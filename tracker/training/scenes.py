@@ -1,5 +1,8 @@
 """Labelled training tiles: drawn fish on drawn backdrops, through a drawn camera."""
 
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -11,16 +14,55 @@ MOST_FISH = 8
 FISH_COUNT_ODDS = [0.13, 0.17, 0.22, 0.18, 0.12, 0.08, 0.05, 0.03, 0.02]
 
 
-def draw_tiles(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Tiles (count, TILE, TILE) and their keypoints (count, MOST_FISH, 3, 2), NaN for no fish."""
-    tiles = np.empty((count, TILE, TILE), np.uint8)
-    keypoints = np.full((count, MOST_FISH, 3, 2), np.nan, np.float32)
+class Labelled(NamedTuple):
+    tiles: np.ndarray  # (tiles, TILE, TILE)
+    keypoints: np.ndarray  # (tiles, MOST_FISH, 3, 2), NaN for no fish
+
+    @classmethod
+    def blank(cls, count: int) -> "Labelled":
+        return cls(
+            np.zeros((count, TILE, TILE), np.uint8), np.full((count, MOST_FISH, 3, 2), np.nan, np.float32)
+        )
+
+    @classmethod
+    def join(cls, parts: Iterable["Labelled"]) -> "Labelled":
+        return cls(*map(np.concatenate, zip(cls.blank(0), *parts, strict=True)))
+
+
+def draw_tiles(count: int, rng: np.random.Generator) -> Labelled:
+    return _draw_each(count, rng, lambda spines: _photograph(rng, *_draw_scene(rng, spines)))
+
+
+def draw_on(floors: np.ndarray, contrasts: np.ndarray, count: int, rng: np.random.Generator) -> Labelled:
+    """Drawn fish on empty tiles of real footage, as dark or as bright as the real fish there."""
+
+    def paint(spines: list[np.ndarray]) -> np.ndarray:
+        image = floors[rng.integers(len(floors))].astype(np.float32)
+        level, contrast = float(np.median(image)), rng.choice(contrasts)
+        for joints in spines:
+            paint_fish(
+                image,
+                joints,
+                random_look(rng),
+                level,
+                contrast * rng.uniform(0.8, 1.3),
+                rng.uniform(1.1, 2.2),
+            )
+        return image.round().astype(np.uint8)
+
+    return _draw_each(count, rng, paint)
+
+
+def _draw_each(
+    count: int, rng: np.random.Generator, paint: Callable[[list[np.ndarray]], np.ndarray]
+) -> Labelled:
+    drawn = Labelled.blank(count)
     for k in range(count):
         spines = _pose_school(rng)
-        tiles[k] = _photograph(rng, *_draw_scene(rng, spines))
+        drawn.tiles[k] = paint(spines)
         for fish, joints in enumerate(spines):
-            keypoints[k, fish] = joints[KEYPOINTS]
-    return tiles, keypoints
+            drawn.keypoints[k, fish] = joints[KEYPOINTS]
+    return drawn
 
 
 def _pose_school(rng: np.random.Generator) -> list[np.ndarray]:

@@ -1,13 +1,12 @@
-"""The YOLO11-pose model in ONNX Runtime: tiles of a picture in, fish poses out."""
+"""Our own YOLO11-pose model: tiles of a picture in, fish poses out."""
 
-from pathlib import Path
-from typing import NamedTuple
+from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
 import onnxruntime
 
-from tracker import WEIGHTS, TrackerError
+from tracker.detections import NOTHING, Detections
 from tracker.tiles import FISH_LENGTH, TILE, cut_tiles, normalise
 
 LEAST_VOTE = 0.1  # cells less confident than this are ignored
@@ -15,41 +14,35 @@ SAME_FISH = 0.13  # poses whose keypoints differ by less than this many body len
 BATCH = 16  # tiles per call; larger batches fall out of the processor's cache
 
 
-class Detections(NamedTuple):
-    keypoints: np.ndarray  # (detections, 3, 2): head, centre and tail, in pixels of the picture
-    confidence: np.ndarray  # (detections,), from 0 to 1, falling
-
-    def select(self, which: np.ndarray | slice) -> "Detections":
-        return Detections(self.keypoints[which], self.confidence[which])
-
-    def lengths(self) -> np.ndarray:
-        return np.linalg.norm(np.diff(self.keypoints, axis=1), axis=2).sum(axis=1)
-
-
-class Detector:
-    def __init__(self, weights: Path = WEIGHTS) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        try:
-            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no other base
-            raise TrackerError(f"{weights} can't be loaded as an ONNX model: {error}") from None
+class TileDetector:
+    def __init__(self, session: onnxruntime.InferenceSession, threads: int) -> None:
+        self._session, self.provider = session, session.get_providers()[0]
+        # The layers are too small for ONNX Runtime to share out, so each thread takes whole tiles.
+        self._threads, self._helpers = threads, ThreadPoolExecutor(max(threads - 1, 1))
 
     def detect(self, image: np.ndarray, centres: np.ndarray, body_length: float) -> Detections:
         """The fish in tiles around `centres`, each reported once however many tiles show it."""
         if not len(centres):
-            return Detections(np.empty((0, 3, 2)), np.empty(0))
+            return NOTHING
         side = tile_side(body_length)
         inside = np.clip(centres, 0, np.array(image.shape[::-1]) - 1)
         corners = np.round(inside - (side - 1) / 2).astype(np.int64)
-        tiles = cut_tiles(image, corners, side)
-        cells = [
-            self._session.run(None, {"images": normalise(tiles[first : first + BATCH])})[0]
-            for first in range(0, len(tiles), BATCH)
+        share = -(-len(corners) // self._threads)
+        others = [
+            self._helpers.submit(self._infer, image, corners[first : first + share], side)
+            for first in range(share, len(corners), share)
+        ]
+        cells = self._infer(image, corners[:share], side) + [
+            part for other in others for part in other.result()
         ]
         votes = _collect_votes(np.concatenate(cells), corners, side / TILE)
         return Detections(*_merge_votes(*votes, SAME_FISH * body_length))
+
+    def _infer(self, image: np.ndarray, corners: np.ndarray, side: int) -> list[np.ndarray]:
+        batches = (
+            cut_tiles(image, corners[first : first + BATCH], side) for first in range(0, len(corners), BATCH)
+        )
+        return [self._session.run(None, {"images": normalise(tiles)})[0] for tiles in batches]
 
 
 def tile_side(body_length: float) -> int:
