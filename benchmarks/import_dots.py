@@ -5,6 +5,7 @@ video is. The measurement gets no calibration.
 """
 
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -17,9 +18,10 @@ from benchmarks.report import DATA, show
 from calibration import Calibration
 from calibration.homography import transform
 from rig.conditions.footage import measure_conditions, shows_dots
+from rig.experiment.model import VirtualCamera
 from rig.session.video import VideoWriter
 from rig.virtual.tank import VirtualTank
-from stimulus.dots import Dots
+from stimulus.dots import Dots, place_dots
 from stimulus.painter import Painter
 from stimulus.schedule import Schedule, Step
 from stimulus.screen import grey_pixels
@@ -70,7 +72,7 @@ def film(case: Case, video: Path) -> tuple[list[Step], np.ndarray]:
         )
         for k, speed in enumerate(case.speeds)
     ]
-    tank, schedule = VirtualTank(case.fish, seed=1), Schedule(steps)
+    tank, schedule = VirtualTank(case.fish, VirtualCamera(seed=1)), Schedule(steps)
     assert tank.optics.projector_size
     painter, surface = Painter(case.dots, tank.optics), pygame.Surface(tank.optics.projector_size, depth=32)
     size = tank.optics.camera_size
@@ -82,10 +84,31 @@ def film(case: Case, video: Path) -> tuple[list[Step], np.ndarray]:
         _, field = schedule.at(int(frame / case.fps * PROJECTOR_HZ + 1e-6) / PROJECTOR_HZ)
         tank.swim(frame, frame / case.fps, field)
         painter.paint(surface, field)
-        image = tank.camera.photograph(grey_pixels(surface))
+        image = tank.camera.photograph(grey_pixels(surface), with_fish=True)
         writer.write(cv2.warpPerspective(image, slant, size) if case.slant else image, frame / case.fps)
     writer.close()
     return steps, transform(slant, tank.optics.tank_to_camera(np.array(case.centre)))
+
+
+def project_onto(source: Path, video: Path) -> tuple[list[Step], np.ndarray]:
+    """Real footage in flickering light, shaded by the paper's dots from the second step on."""
+    footage, rng = open_footage(source), np.random.default_rng(0)
+    size = next(footage.frames()).image.shape[::-1]
+    centre, px_per_cm = np.array(size) / 2, min(size) / 40
+    steps = [
+        Step("", k * STEP_S, (k + 1) * STEP_S, (0, 0), k < 2, speed, k > 0)
+        for k, speed in enumerate((0, 17.16, 34.32))
+    ]
+    schedule, writer = Schedule(steps), VideoWriter(video, size, footage.fps)
+    for frame in takewhile(lambda frame: frame.time_s < schedule.end_s, footage.frames()):
+        light, (_, field) = np.full(size[::-1], 255, np.uint8), schedule.at(frame.time_s)
+        for dot in centre + px_per_cm * place_dots(Dots().arrange(), field) if field.visible else ():
+            cv2.circle(
+                light, np.round(16 * dot).astype(int).tolist(), round(8 * px_per_cm), 204, -1, cv2.LINE_AA, 4
+            )
+        writer.write(cv2.multiply(frame.image, light, scale=rng.uniform(0.96, 1) / 255), frame.time_s)
+    writer.close()
+    return steps, centre
 
 
 def errors(shown: list[Step], centre_px: np.ndarray, video: Path) -> str:
@@ -109,7 +132,7 @@ def errors(shown: list[Step], centre_px: np.ndarray, video: Path) -> str:
 def rows(folder: Path) -> Iterator[tuple[str, str, str]]:
     for name, case in CASES.items():
         yield name, errors(*film(case, folder / f"{name}.mkv"), folder / f"{name}.mkv"), "2%, 0.2 s"
-    for video in ("zebrafish-8/test_A.avi", "zebrafish-8/test_B.avi", "school-100/school.mp4"):
+    for video in ("zebrafish-8/test_B.avi", "school-100/school.mp4"):
         footage = open_footage(DATA / video)
         calibration = Calibration.overhead(next(footage.frames()).image.shape[::-1])
         glimpsed, steps = (
@@ -117,6 +140,8 @@ def rows(folder: Path) -> Iterator[tuple[str, str, str]]:
             measure_conditions(footage.frames(), footage.fps, calibration),
         )
         yield video, f"dots glimpsed: {glimpsed}; rows from a full search: {len(steps)}", "False; 0"
+        dotted = folder / f"{Path(video).stem}.mkv"
+        yield f"{video}, with dots drawn in", errors(*project_onto(DATA / video, dotted), dotted), "2%, 0.2 s"
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""How long `import` takes, and what the search for dots costs a replay: `python -m benchmarks.import_speed`."""
+"""The time that `import` takes, and the search for dots in a replay: `python -m benchmarks.import_speed`."""
 
 import subprocess
 import sys

@@ -33,6 +33,10 @@ def export(
     footage: Annotated[
         Path | None, typer.Option(metavar="PATH", help="For the MP4 of a replay whose footage has moved.")
     ] = None,
+    live: Annotated[
+        bool,
+        typer.Option("--live", help="The tracks and network as streamed, even if there are repaired ones."),
+    ] = False,
 ) -> None:
     """Write a session as tidy tables, as a file for `movement`, or as a video with its network drawn in."""
     from collections.abc import Callable
@@ -46,6 +50,7 @@ def export(
     from rig.session.reader import open_session
 
     session, console, wanted = open_session(folder), Console(stderr=True), formats or [Format.csv]
+    session = session if live else session.best()
     if Format.mp4 not in wanted and (start, end, footage) != (None, None, None):
         raise UserError("--start, --end and --footage are for --format mp4. Tables hold the whole session.")
     bars = Progress(console=console, transient=True, disable=not console.is_terminal)
@@ -74,5 +79,7 @@ def export(
         for file in bars.track(files, description="Exporting"):
             jobs[file.name](file)
     print(f"Wrote {', '.join(jobs)} to {out}")
+    if session.layer != "live":
+        print(f"These are the {session.layer} tracks and their network. For those streamed, add --live.")
     if Format.movement in wanted:
         print(f'In movement: load_poses.from_dlc_file("movement.csv", fps={session.manifest.fps:.8g})')

@@ -12,6 +12,7 @@ from calibration import Calibration
 from rig.errors import UserError
 from rig.export.files import as_text, unguarded
 from rig.importing.table import Table, read_table, words
+from stimulus.protocol import REST
 from stimulus.schedule import Schedule, Step
 
 CONDITIONS = "conditions.csv"
@@ -93,7 +94,7 @@ def conditions_text(steps: Sequence[Step], calibration: Calibration) -> str:
 
 
 def schedule_of(steps: Sequence[Step]) -> Schedule | None:
-    """The steps, with blank ones that have no label in every gap. None if nothing ever rotates."""
+    """The steps, with a blank rest in every gap. None if nothing ever rotates."""
     if not any(step.visible for step in steps):
         return None
     filled, now = [], 0.0
@@ -116,7 +117,7 @@ def require_overlap(steps: Sequence[Step], file: Path, first_s: float, last_s: f
 
 
 def _gap(like: Step, start_s: float, end_s: float) -> Step:
-    return Step("", start_s, end_s, like.centre, like.clockwise, 0.0, False)
+    return Step(REST, start_s, end_s, like.centre, like.clockwise, 0.0, False)
 
 
 def _is_header(names: list[str]) -> bool:

@@ -70,7 +70,7 @@ def periods_of(session: Session) -> list[Period]:
             speed = math.nan if step.visible and not step.speed_deg_s else step.speed_deg_s
             field = Rotation(step.centre, step.clockwise, speed, 0.0, step.visible)
             periods.append(_period(session, step.label, step.start_s, step.end_s, [field]))
-    return [p for p in periods if p.label.lower() not in ("", *INTERLUDES) and p.start_s < p.end_s]
+    return [p for p in periods if p.label.lower() not in INTERLUDES and p.start_s < p.end_s]
 
 
 def recorded_directions(session: Session, positions: np.ndarray) -> np.ndarray | None:

@@ -13,7 +13,6 @@ from rig.export.files import drafted
 from rig.export.overlay import Overlay
 from rig.export.pictures import open_pictures
 from rig.session.reader import Session
-from tracker.sources import SourceError
 
 TICK = Fraction(1, 90_000)
 
@@ -37,18 +36,14 @@ def write_movie(
     progress: Callable[[Iterator], Iterable] = iter,
 ) -> None:
     """Each frame keeps its true time. `footage` is where a replay's source is, if it has moved."""
-    try:
-        pictures = open_pictures(session, frames, footage)
-        overlay = Overlay(session, frames, footage=pictures is not None)
-        shown = progress(pictures or ((frame, None) for frame in frames))
-        with drafted(file) as draft:
-            drawn = (
-                (session.times[k] - session.times[frames.start], overlay.draw(k, picture))
-                for k, picture in shown
-            )
-            _encode(draft, overlay.size, session.manifest.fps, drawn)
-    except SourceError as error:
-        raise UserError(str(error)) from None
+    pictures = open_pictures(session, frames, footage)
+    overlay = Overlay(session, frames, footage=pictures is not None)
+    shown = progress(pictures or ((frame, None) for frame in frames))
+    with drafted(file) as draft:
+        drawn = (
+            (session.times[k] - session.times[frames.start], overlay.draw(k, picture)) for k, picture in shown
+        )
+        _encode(draft, overlay.size, session.manifest.fps, drawn)
 
 
 def _encode(

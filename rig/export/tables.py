@@ -65,9 +65,7 @@ def indices(session: Session) -> Parts:
     for batch in session.batches(
         Network, "frame", "time_s", "stimulus_seq", *INDICES, "leader", "leader_confidence"
     ):
-        labels = pl.Series(
-            "condition", [labelled.get(seq) or None for seq in batch.pop("stimulus_seq")], pl.String
-        )
+        labels = pl.Series("condition", [labelled.get(seq) for seq in batch.pop("stimulus_seq")], pl.String)
         leader = pl.when(pl.col("leader") >= 0).then(pl.col("leader") + 1)
         yield pl.DataFrame(batch).insert_column(2, labels).with_columns(leader, _unit(session))
 
@@ -75,7 +73,7 @@ def indices(session: Session) -> Parts:
 def stimulus(session: Session) -> Parts:
     """A row for each picture shown. Angles and speeds are positive clockwise, and places are in the tank."""
     for batch in session.batches(Stimulus, "time_s", "step", "condition", "field"):
-        labels = pl.Series([label or None for label in batch["condition"]], dtype=pl.String)
+        labels = pl.Series(batch["condition"].tolist(), dtype=pl.String)
         shown = pl.DataFrame({"time_s": batch["time_s"], "step": batch["step"] + 1, "condition": labels})
         fields = pl.DataFrame([_describe(field) for field in batch["field"]], FIELD_COLUMNS)
         yield shown.hstack(fields).with_columns(unit=pl.lit(session.manifest.calibration.unit))

@@ -13,7 +13,7 @@ from rig.experiment.files import load_calibration
 from rig.experiment.model import Experiment, FileCamera
 from rig.processes.plan import Plan
 from stimulus.schedule import Step
-from tracker.sources import Frame, SourceError
+from tracker.sources import Frame
 from tracker.sources.footage import Footage, open_footage
 
 Progress = Callable[[Iterable[Frame], int | None], Iterable[Frame]]  # given the frames and their number
@@ -34,11 +34,8 @@ def plan_replay(
     """
     assert isinstance(experiment.camera, FileCamera)
     path = Path(experiment.camera.path)
-    try:
-        footage = open_footage(path, experiment.camera.fps)
-        first = next(footage.frames(), None)
-    except SourceError as error:
-        raise UserError(str(error)) from None
+    footage = open_footage(path, experiment.camera.fps)
+    first = next(footage.frames(), None)
     if first is None:
         raise UserError(f"{path} holds no frame that can be read.")
     height, width = first.image.shape
@@ -77,9 +74,6 @@ def _conditions(
         steps = read_conditions(file, calibration)
         require_overlap(steps, file, 0.0, footage.length / footage.fps if footage.length else math.inf)
         return steps
-    try:
-        if not shows_dots(footage, calibration):
-            return []
-        return measure_conditions(progress(footage.frames(), footage.length), footage.fps, calibration)
-    except SourceError as error:
-        raise UserError(str(error)) from None
+    if not shows_dots(footage, calibration):
+        return []
+    return measure_conditions(progress(footage.frames(), footage.length), footage.fps, calibration)

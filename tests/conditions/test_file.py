@@ -81,11 +81,11 @@ def test_written_files_read_back(tmp_path_factory, label, speed, clockwise):
     assert read(tmp_path_factory.getbasetemp(), text) == steps
 
 
-def test_gaps_are_blank_and_have_no_label():
+def test_gaps_are_blank_rests():
     schedule = schedule_of(STEPS)
     shown = [schedule.at(time_s) for time_s in (0, 42, 45, 80, 1e4)]
     assert [(schedule.steps[k].label, field.visible) for k, field in shown] == [
-        ("C", False), ("", False), ("S", True), ("", False), ("", False)
+        ("C", False), ("rest", False), ("S", True), ("rest", False), ("rest", False)
     ]  # fmt: skip
 
 

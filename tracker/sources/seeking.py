@@ -9,7 +9,7 @@ from itertools import chain, dropwhile
 import av
 
 from tracker.sources import Frame
-from tracker.sources.footage import Footage, Pictures, Video, _grey
+from tracker.sources.footage import Footage, Pictures, Video, _EightBits, _grey
 
 
 def frames_near(footage: Footage, time_s: float) -> Iterator[Frame]:
@@ -45,7 +45,9 @@ def frames_from(footage: Footage, time_s: float) -> Iterator[Frame]:
 def _after_seek(video: Video, time_s: float) -> Iterator[Frame]:
     with video._open() as container:
         stream = container.streams.video[0]
-        stream.thread_count = 1
+        stream.thread_count, to_8_bits = 1, _EightBits()
+        if container.format.name == "avi" and stream.codec_context.has_b_frames:
+            return  # its stamps are in the order of decoding, which only a reading from the start can undo
         with suppress(av.FFmpegError):  # damage ends the stretch
             if stream.time_base is None or (start_s := _first_time(video)) is None:
                 return
@@ -54,7 +56,9 @@ def _after_seek(video: Video, time_s: float) -> Iterator[Frame]:
                 if picture.time is None:
                     return
                 yield Frame(
-                    round((picture.time - start_s) * video.fps), picture.time - start_s, _grey(picture)
+                    round((picture.time - start_s) * video.fps),
+                    picture.time - start_s,
+                    to_8_bits(_grey(picture)),
                 )
 
 
