@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -50,8 +51,7 @@ def design_test(observations: Observations, null: str) -> Design:
     Shifts keep what sets a group of fish apart, and swaps keep what follows from the time since onset.
     """
     if null == "shuffle":
-        shuffle = Null("shuffle", lambda rng: rng.permutation(observations.neighbour_speed))
-        return Design((shuffle,), notes=(SHUFFLE,))
+        return Design((Null("shuffle", partial(_shuffle, observations)),), notes=(SHUFFLE,))
 
     seconds = observations.ticks * observations.step_s
     held, pace = np.zeros(len(seconds), bool), np.ones(len(seconds))
@@ -84,15 +84,20 @@ def _nulls(observations: Observations, held: Flags, pace: Floats, peers: list[li
     positions = observations.stack([carousel_positions(stretch) for stretch in observations.stretches])
     shifts = Shifts(observations, positions, held, pace)
     swaps = [Swaps(observations, positions, stretches) for stretches in peers]
+    by_shifts = Null("time shifts", partial(_rearrange, observations, shifts, []))
+    by_swaps = Null("trial swaps", partial(_rearrange, observations, shifts, swaps))
+    return (by_shifts, by_swaps) if swaps else (by_shifts,)
 
-    def swap(rng: Generator) -> Floats:
-        neighbours = shifts.draw(rng)  # stays only where a condition has too few trials
-        for each in swaps:
-            each.draw_into(neighbours, rng)
-        return observations.rows(neighbours)
 
-    by_shifts = Null("time shifts", lambda rng: observations.rows(shifts.draw(rng)))
-    return (by_shifts, Null("trial swaps", swap)) if swaps else (by_shifts,)
+def _rearrange(observations: Observations, shifts: Shifts, swaps: list[Swaps], rng: Generator) -> Floats:
+    neighbours = shifts.draw(rng)
+    for each in swaps:  # the shifts stay where a condition has too few trials to swap
+        each.draw_into(neighbours, rng)
+    return observations.rows(neighbours)
+
+
+def _shuffle(observations: Observations, rng: Generator) -> Floats:
+    return rng.permutation(observations.neighbour_speed)
 
 
 def _swappable(observations: Observations, condition: str) -> list[list[int]]:

@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -50,6 +51,10 @@ def test_workers_do_not_change_the_result(trials, analysis):
         np.testing.assert_array_equal(other.pooled.chance[name], chance)
     assert other.robustness.refits.equals(analysis.robustness.refits)
     assert other.occupancy.samples.equals(analysis.occupancy.samples)
+
+
+def test_a_result_can_cross_between_processes(analysis):
+    assert pickle.loads(pickle.dumps(analysis)).test_table().equals(analysis.test_table())
 
 
 def test_tables_agree_with_a_direct_fit(analysis):
