@@ -16,18 +16,29 @@ def assign(cost: np.ndarray, limit: float) -> tuple[np.ndarray, np.ndarray]:
     return rows[paired], columns[paired]
 
 
-def match(
-    predicted: np.ndarray,
-    speed: np.ndarray,
-    unseen_s: np.ndarray,
-    handicap: np.ndarray,
-    found: Detections,
-    body_length: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Pair tracks, given by their predicted poses, with detections."""
+def costs(
+    predicted: np.ndarray, speed: np.ndarray, unseen_s: np.ndarray, found: Detections, body_length: float
+) -> np.ndarray:
+    """(tracks, detections), for tracks given by their predicted poses."""
     poses = predicted / body_length, found.keypoints / body_length
-    cost = _surprise(*poses, speed / body_length, unseen_s) - 2.5 * np.log(found.confidence)
-    return assign(cost + handicap[:, None], UNSEEN_COST)
+    return _surprise(*poses, speed / body_length, unseen_s) - 2.5 * np.log(found.confidence)
+
+
+@numba.njit(cache=True)
+def swap_risks(cost: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """For each two tracks, the chance that they should have had each other's detections (-1 for none)."""
+    paid = np.full((len(cost), len(cost)), UNSEEN_COST)  # [i, j]: by i, for the detection that j took
+    for track, detection in enumerate(chosen):
+        if detection >= 0:
+            paid[:, track] = np.minimum(cost[:, detection], 3 * UNSEEN_COST)
+    risks = np.zeros_like(paid)
+    for i in range(len(cost)):
+        for j in range(i):
+            if max(chosen[i], chosen[j]) >= 0:
+                risks[i, j] = risks[j, i] = 1 / (
+                    1 + np.exp(paid[i, j] + paid[j, i] - paid[i, i] - paid[j, j])
+                )
+    return risks
 
 
 @numba.njit(cache=True)

@@ -5,10 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from calibration import Calibration
-from tracker.association import match
+from tracker.appearance import describe
+from tracker.association import UNSEEN_COST, assign, costs, swap_risks
 from tracker.detections import Detections, Detector
+from tracker.encounters import Encounters, Meeting
 from tracker.identities import hand_over
 from tracker.search import SURE, Region, Sweep, cover, survey
+from tracker.sources import Frame
 from tracker.tile_detector import tile_side
 from tracker.tracks import SPARE, TRACK, new_tracks, predict, updated
 
@@ -16,6 +19,8 @@ SEARCH_TILES = 4  # per frame while a fish is missing: a whole search at once wo
 PATROL_EVERY = 4  # frames between single search tiles otherwise, in case a track sits on something false
 WATCH_S = 0.5  # a lost fish keeps a tile of its own for this long
 SPARE_HANDICAP = 1.5  # in a close call, the detection goes to the fish
+LEAP = 0.3  # body lengths from where a fish was expected
+FIRST_STEP_S = 0.03  # supposed to have passed before the first frame by a new clock
 
 
 class Sighting(NamedTuple):
@@ -24,6 +29,7 @@ class Sighting(NamedTuple):
     poses: np.ndarray  # (fish, 3, 2): head, centre and tail in pixels
     confidence: np.ndarray
     swimmers: int  # things in view that look and move like fish, whether or not they are among the N
+    meetings: list[Meeting]  # the close encounters that have just ended
 
     @property
     def positions(self) -> np.ndarray:
@@ -41,40 +47,53 @@ class Tracker:
         self._detector, self._fish, self._body_length = detector, fish, body_length
         self._region = Region(calibration)
         self._sweep = Sweep(self._region, body_length)
-        self._tracks = np.zeros(0, TRACK)
-        self._frames, self._last_step_s = 0, -np.inf
+        self._tracks, self._encounters = np.zeros(0, TRACK), Encounters(fish)
+        self._frames, self._last_step_s = 0, 0.0
 
     def find_fish(self, image: np.ndarray) -> None:
         """Search the whole picture at once, before the first step. Fish are numbered from left to right."""
         found = survey(self._detector, image, self._region, self._body_length).select(slice(self._fish))
         self._tracks = new_tracks(found.select(np.argsort(found.keypoints[:, 1, 0])), 0.0)
         self._tracks["identity"] = np.arange(len(self._tracks))
-        self.step(image, 0.01)  # loads the compiled code, so that the first frame is as quick as any
-        self._frames = 0
+        self.step(Frame(0, 0.0, image))  # loads the compiled code, so that the first frame is as quick as any
+        self.restart_clock()
 
-    def step(self, image: np.ndarray, time_s: float) -> Sighting:
-        tracks, length = self._tracks, self._body_length
-        if self._frames == 0:  # only now is the source's clock known
-            tracks["seen_at"] = tracks["born_at"] = self._last_step_s = time_s - 0.05
+    def restart_clock(self) -> None:
+        """Keep the fish, but take the next frame's number and time as they come."""
+        self._frames, self._encounters = 0, Encounters(self._fish)
+
+    def step(self, frame: Frame) -> Sighting:
+        tracks, time_s, length = self._tracks, frame.time_s, self._body_length
+        if self._frames == 0:
+            shift_s, self._last_step_s = time_s - FIRST_STEP_S - self._last_step_s, time_s - FIRST_STEP_S
+            tracks["seen_at"] = np.minimum(tracks["seen_at"] + shift_s, self._last_step_s)
+            tracks["born_at"] += shift_s
         predicted = predict(tracks, time_s)
-        found = self._detector.detect(image, self._choose_tiles(predicted, time_s), length)
+        found = self._detector.detect(frame.image, self._choose_tiles(predicted, time_s), length)
         found = self._region.keep_inside(found)
 
-        handicap = SPARE_HANDICAP * (tracks["identity"] == SPARE)
-        speed = np.hypot(*tracks["velocity"].T)
-        seen, chosen = match(predicted, speed, time_s - tracks["seen_at"], handicap, found, length)
-        tracks[seen] = updated(tracks[seen], found.select(chosen), time_s)
+        cost = costs(predicted, np.hypot(*tracks["velocity"].T), time_s - tracks["seen_at"], found, length)
+        seen, taken = assign(cost + SPARE_HANDICAP * (tracks["identity"] == SPARE)[:, None], UNSEEN_COST)
+        tracks[seen] = updated(tracks[seen], found.select(taken), time_s)
+        chosen = np.full(len(tracks), -1)
+        chosen[seen] = taken
+        risks = swap_risks(self._by_identity(cost, np.inf), self._by_identity(chosen, -1))
+        expected = self._by_identity(predicted[:, 1], np.nan)
 
-        tracks = hand_over(tracks, self._fish, time_s, length)
-        self._tracks = self._renew_spares(tracks, found, chosen, time_s)
+        born = self._by_identity(tracks["born_at"], np.nan)
+        self._tracks = self._renew_spares(hand_over(tracks, self._fish, time_s, length), found, taken, time_s)
+        suspect = (risks > 0.1).any(axis=1) | (self._by_identity(self._tracks["born_at"], np.nan) != born)
+        meetings = self._review(frame, risks)
         self._frames, self._last_step_s = self._frames + 1, time_s
-        return self._report(time_s)
+        return self._report(meetings, expected, suspect)
+
+    def unfinished_meetings(self) -> list[Meeting]:
+        return self._encounters.finish()
 
     def _choose_tiles(self, predicted: np.ndarray, time_s: float) -> np.ndarray:
         seen_at, is_fish = self._tracks["seen_at"], self._tracks["identity"] != SPARE
-        centres = cover(
-            predicted[time_s - seen_at < WATCH_S], tile_side(self._body_length), self._body_length
-        )
+        watched = predicted[time_s - seen_at < WATCH_S]
+        centres = cover(watched, tile_side(self._body_length), self._body_length)
         lost = is_fish & (seen_at < self._last_step_s)
         if lost.any() or is_fish.sum() < self._fish:
             count = SEARCH_TILES
@@ -85,12 +104,12 @@ class Tracker:
         return np.concatenate([centres, self._sweep.next_tiles(count, predicted[lost, 1])])
 
     def _renew_spares(
-        self, tracks: np.ndarray, found: Detections, chosen: np.ndarray, time_s: float
+        self, tracks: np.ndarray, found: Detections, taken: np.ndarray, time_s: float
     ) -> np.ndarray:
         """Drop the spares that vanished or never moved, and follow sure detections that no track took."""
         is_spare = tracks["identity"] == SPARE
         fresh = found.confidence > SURE
-        fresh[chosen] = False
+        fresh[taken] = False
         if not (is_spare.any() or fresh.any()):
             return tracks
         spares = tracks[is_spare]
@@ -100,11 +119,40 @@ class Tracker:
         best = np.argsort(-spares["trust"])[: 3 + self._fish // 4]
         return np.concatenate([tracks[~is_spare], spares[best]])
 
-    def _report(self, time_s: float) -> Sighting:
+    def _review(self, frame: Frame, risks: np.ndarray) -> list[Meeting]:
+        """Keep the encounters up to date, and give back identities that turn out to have been swapped."""
+        centres = self._by_identity(self._tracks["pose"][:, 1], np.nan) @ [1, 1j]
+        apart = np.abs(centres[:, None] - centres) / self._body_length
+        looks = describe(frame.image, self._seen(frame.time_s, "pose", np.nan), self._body_length)
+        elapsed_s = min(frame.time_s - self._last_step_s, 0.1)
+        meetings = self._encounters.step(frame.number, frame.time_s, elapsed_s, apart, risks, looks)
+        for meeting in meetings:
+            if meeting.corrected:
+                both = np.isin(self._tracks["identity"], (meeting.fish, meeting.other))
+                self._tracks["identity"][both] = self._tracks["identity"][both][::-1]
+        return meetings
+
+    def _report(self, meetings: list[Meeting], expected: np.ndarray, suspect: np.ndarray) -> Sighting:
+        time_s = self._last_step_s
+        poses, confidence = self._seen(time_s, "pose", np.nan), self._seen(time_s, "confidence", 0.0)
+        # A gap of one frame keeps the estimator from reading a change of identity as a movement.
+        withheld = suspect & (np.hypot(*(poses[:, 1] - expected).T) > LEAP * self._body_length)
+        withheld[[fish for meeting in meetings if meeting.corrected for fish in meeting[:2]]] = True
+        poses[withheld], confidence[withheld] = np.nan, 0.0
+
         seen = self._tracks[self._tracks["seen_at"] == time_s]
-        fish = seen[seen["identity"] != SPARE]
-        poses, confidence = np.full((self._fish, 3, 2), np.nan), np.zeros(self._fish)
-        poses[fish["identity"]], confidence[fish["identity"]] = fish["pose"], fish["confidence"]
         swimming = (seen["range"] > self._body_length) & (seen["trust"] > SURE)
         swimmers = np.count_nonzero(swimming | ((seen["identity"] != SPARE) & (seen["trust"] > 0.75)))
-        return Sighting(poses, confidence, int(swimmers))
+        return Sighting(poses, confidence, int(swimmers), meetings)
+
+    def _seen(self, time_s: float, field: str, otherwise: float) -> np.ndarray:
+        return self._by_identity(self._tracks[field], otherwise, self._tracks["seen_at"] == time_s)
+
+    def _by_identity(
+        self, values: np.ndarray, otherwise: float, where: np.ndarray | bool = True
+    ) -> np.ndarray:
+        """From a row for each track to a row for each fish."""
+        rows = (self._tracks["identity"] != SPARE) & where
+        arranged = np.full((self._fish, *values.shape[1:]), otherwise, values.dtype)
+        arranged[self._tracks["identity"][rows]] = values[rows]
+        return arranged

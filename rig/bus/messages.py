@@ -59,6 +59,7 @@ class Encounter(Message, kw_only=True):
     frame: int  # the most doubtful moment
     time_s: float  # of that moment
     doubt: float  # from 0 to 1: how likely it is that the two left with each other's identities
+    corrected: bool  # they did, and the tracker gave them back at `last_frame`
 
 
 class Network(Message, kw_only=True):

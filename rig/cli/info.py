@@ -42,6 +42,9 @@ def print_summary(session: "Session") -> None:
         ("Frames", f"{summary.frames} in {summary.duration_s:.1f} s, {summary.dropped_frames} dropped"),
         ("Unit", "cm" if summary.unit == "cm" else "pixels (no scale was given)"),
     ]
+    if summary.encounters:
+        doubtful = f"{summary.doubtful_encounters} of {summary.encounters} close encounters"
+        rows.append(("Identities", f"in doubt after {doubtful}, in the {summary.best_tracks} tracks"))
     if summary.conditions:
         rows.append(("Conditions", ", ".join(summary.conditions)))
     if summary.processing_fps:

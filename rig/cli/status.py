@@ -14,12 +14,14 @@ from rich.text import Text
 from rig.bus.messages import Event, Message, Network, Stimulus
 from rig.cli.info import print_summary
 from rig.cli.keyboard import HINT, listen_to_keyboard
+from rig.cli.progress import work_through
 from rig.processes import supervisor
 from rig.processes.orders import Orders
 from rig.processes.plan import Plan
 from rig.session.manifest import MANIFEST
 from rig.session.reader import open_session
 from rig.session.writer import require_new
+from rig.stages.repairing import repair
 
 REDRAW_S = 0.25
 LOG_S = 2.0  # between status lines when the output is a file
@@ -84,6 +86,8 @@ def run_with_status(plan: Plan, frames: int | None, keyboard: bool = False) -> N
         with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as live:
             orders = listen_to_keyboard(live) if keyboard else Orders()
             supervisor.run(plan, Status(live, frames, HINT if keyboard else "").watch, orders)
+        session = open_session(plan.folder)
+        work_through(repair(session, plan.experiment.estimator), "Second pass", session.count(Network))
     finally:
         if (plan.folder / MANIFEST).exists():
             print_summary(open_session(plan.folder))

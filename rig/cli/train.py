@@ -46,8 +46,8 @@ def train(
     Use it with `--weights`.
     """
     from rich.console import Console
-    from rich.progress import track
 
+    from rig.cli.progress import work_through
     from rig.session.writer import require_new
 
     require_new(out)
@@ -72,10 +72,7 @@ def train(
     print(f"Training on {len(training)} frames, with {len(held_back)} held back.", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         adapted = Path(scratch, out.name)
-        for _ in track(
-            fine_tune(training, steps, adapted), "Training", steps, console=console, transient=True
-        ):
-            pass
+        work_through(fine_tune(training, steps, adapted), "Training", steps)
         with console.status("Comparing"):
             errors = compare(adapted, held_back, None if labelled else fish)
         for name, (before, after) in errors.items():

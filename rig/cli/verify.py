@@ -22,23 +22,18 @@ def verify(
     The exit status is 1 if any differ.
     """
     import msgspec
-    from rich.console import Console
-    from rich.progress import track
 
     from rig.bus.messages import Decision, Network
+    from rig.cli.progress import work_through
     from rig.experiment.model import Experiment
     from rig.session.reader import open_session
     from rig.stages.verification import Verification
 
-    session, console = open_session(folder), Console(stderr=True)
+    session = open_session(folder)
     experiment = msgspec.convert(session.manifest.experiment, Experiment)
     runnable = _with_policies(experiment, session, trust_policy)
     verification = Verification(session, runnable or experiment, decisions=runnable is not None)
-    total, quiet = session.count(Network), not console.is_terminal
-    for _ in track(
-        verification.steps(), "Recomputing", total, console=console, transient=True, disable=quiet
-    ):
-        pass
+    work_through(verification.steps(), "Recomputing", session.count(Network))
     for name, tally in (
         ("Networks and indices", verification.networks),
         ("Decisions", verification.decisions),

@@ -35,17 +35,23 @@ def main(link: Link) -> None:
     previews = (frame.image for _, (frame, _, _) in zip(range(5), arrivals, strict=False))
     stage = TrackingStage(plan.experiment, plan.calibration, previews)
 
-    ready_at, reported = time.perf_counter() + WARM_UP_S, False
-    for frame, arrival_ns, arrived in arrivals:
+    ready_at, reported, warming_up = time.perf_counter() + WARM_UP_S, False, True
+    for frame, arrival_ns, begun in arrivals:
+        if begun and warming_up:
+            stage.begin()
+            warming_up = False
         tracks = stage.step(frame, arrival_ns)
-        if arrived:
-            link.bus.publish(replace(tracks, frame=arrived.frame, time_s=arrived.time_s))
+        if begun:
+            for message in (tracks, *stage.encounters()):
+                link.bus.publish(message)
         elif not reported and time.perf_counter() > ready_at and len(intake.times) == RATE_FRAMES:
             delivered_fps = float(1 / np.median(np.diff(intake.times.copy())))
             if plan.experiment.hardware and (complaint := rate_complaint(delivered_fps, plan.fps)):
                 raise UserError(complaint)
             link.report(**stage.found, delivered_fps=round(delivered_fps, 2))
             reported = True
+    for encounter in stage.encounters(last=True):
+        link.bus.publish(encounter)
     if complaint := stage.census.complaint():
         link.say("warning", complaint)
 
@@ -59,24 +65,24 @@ class Intake:
         self._origin: tuple[int, float] | None = None
         self.times: deque[float] = deque(maxlen=RATE_FRAMES)
 
-    def arrivals(self) -> Iterator[tuple[Frame, int, FrameArrived | None]]:
-        """Each frame, when it arrived, and from time 0 on, its message."""
+    def arrivals(self) -> Iterator[tuple[Frame, int, bool]]:
+        """Each frame, when it arrived, and whether the trial has begun."""
         with closing(self._camera):
             while not self._link.stopping.is_set():
                 frame, arrival_ns = self._camera.grab(), time.perf_counter_ns()
                 self._link.plan.calibration.require_size(frame.image.shape)
                 self.times.append(frame.time_s)
                 begun = self._link.started.is_set() and self._link.trial_time(arrival_ns / 1e9) >= 0
-                yield frame, arrival_ns, self._announce(frame, arrival_ns) if begun else None
+                yield self._announce(frame, arrival_ns) if begun else frame, arrival_ns, begun
 
-    def _announce(self, frame: Frame, arrival_ns: int) -> FrameArrived:
+    def _announce(self, frame: Frame, arrival_ns: int) -> Frame:
         link = self._link
         self._origin = self._origin or (frame.number, frame.time_s - link.trial_time(arrival_ns / 1e9))
         number, time_s = frame.number - self._origin[0], frame.time_s - self._origin[1]
         self._ring.write(number, frame.image)
-        link.bus.publish(arrived := FrameArrived(frame=number, time_s=time_s, arrival_ns=arrival_ns))
+        link.bus.publish(FrameArrived(frame=number, time_s=time_s, arrival_ns=arrival_ns))
         shown = [message for message in link.bus.drain() if isinstance(message, Stimulus)]
         if isinstance(self._camera, VirtualDevice):
             link.bus.publish(replace(self._camera.truth, frame=number, time_s=time_s))
             self._camera.field = shown[-1].field if shown else self._camera.field
-        return arrived
+        return Frame(number, time_s, frame.image)

@@ -46,7 +46,7 @@ class Session:
         self.folder, self.manifest, self.layer = folder, manifest, layer
 
     def best(self) -> "Session":
-        """This session with the best tracks that it has, and the networks and encounters that go with them."""
+        """This session with its best tracks, and the networks and encounters that go with them."""
         return Session(self.folder, self.manifest, "repaired") if (self.folder / REPAIRED).exists() else self
 
     def batches(self, kind: type[Message], *fields: str) -> Iterator[Columns]:

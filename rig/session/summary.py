@@ -3,8 +3,8 @@
 import msgspec
 import numpy as np
 
-from rig.bus.messages import Event, FrameFilmed, Network, Stimulus, Tracks
-from rig.session.reader import Session
+from rig.bus.messages import FLAGGED_DOUBT, Encounter, Event, FrameFilmed, Network, Stimulus, Tracks
+from rig.session.reader import Layer, Session
 
 
 class Latency(msgspec.Struct):
@@ -29,6 +29,9 @@ class Summary(msgspec.Struct, kw_only=True):
     video_frames: int
     duration_s: float
     seen_share: float | None  # of the fish in the tracked frames
+    encounters: int
+    doubtful_encounters: int  # that may have swapped two identities, in the best tracks
+    best_tracks: Layer
     processing_fps: float | None
     latency_ms: Latencies | None  # None unless the frames came in real time
     conditions: list[str]
@@ -40,6 +43,7 @@ def summarise(session: Session) -> Summary:
     seen = ~np.isnan(session.columns(Tracks, "positions")["positions"][..., 0])
     network = session.columns(Network, "arrival_ns", "sent_ns")
     busy_ns = network["sent_ns"][-1] - network["arrival_ns"][0] if len(network["sent_ns"]) else 0
+    doubts = session.best().columns(Encounter, "doubt")["doubt"]
     timed, latencies = manifest.kind in ("live", "replay"), None
     if manifest.paced:
         latencies = Latencies(
@@ -56,6 +60,9 @@ def summarise(session: Session) -> Summary:
         video_frames=session.count(FrameFilmed),
         duration_s=round(session.duration_s, 3),
         seen_share=round(float(seen.mean()), 4) if seen.size else None,
+        encounters=len(doubts),
+        doubtful_encounters=int((doubts >= FLAGGED_DOUBT).sum()),
+        best_tracks=session.best().layer,
         processing_fps=round(float(len(network["sent_ns"]) / busy_ns * 1e9), 1)
         if busy_ns and timed
         else None,

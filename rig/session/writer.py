@@ -1,6 +1,7 @@
 """Writes a session as it happens."""
 
 import sqlite3
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,9 +26,13 @@ def create_session(folder: Path, manifest: Manifest) -> None:
     except OSError as error:
         raise UserError(f"The folder {folder} can't be made: {error.strerror}.") from None
     (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
-    database = sqlite3.connect(folder / RECORDING)
+    create_tables(folder / RECORDING, RECORDED)
+
+
+def create_tables(file: Path, kinds: Iterable[type[Message]]) -> None:
+    database = sqlite3.connect(file)
     database.execute("BEGIN")
-    for kind in RECORDED:
+    for kind in kinds:
         columns = ", ".join(f"{column.name} {column.sql_type}" for column in columns_of(kind).values())
         database.execute(f"CREATE TABLE {kind.topic} ({columns})")
     database.commit()
@@ -37,8 +42,8 @@ def create_session(folder: Path, manifest: Manifest) -> None:
 class RecordingWriter:
     """Whatever has been committed survives a kill."""
 
-    def __init__(self, folder: Path) -> None:
-        self._database = sqlite3.connect(folder / RECORDING)
+    def __init__(self, folder: Path, name: str = RECORDING) -> None:
+        self._database = sqlite3.connect(folder / name)
         self._database.execute("PRAGMA journal_mode=WAL")
         self._database.execute("PRAGMA synchronous=NORMAL")
 

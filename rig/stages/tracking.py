@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from calibration import Calibration
-from rig.bus.messages import Tracks
+from rig.bus.messages import Encounter, Tracks
 from rig.errors import UserError
 from rig.experiment.model import Experiment
 from tracker import WEIGHTS
 from tracker.census import Census
+from tracker.encounters import Meeting
 from tracker.models import load_detector
 from tracker.search import Region, measure_body_length
 from tracker.sources import Frame
@@ -24,7 +25,7 @@ class TrackingStage:
         self, experiment: Experiment, calibration: Calibration, previews: Iterable[np.ndarray]
     ) -> None:
         """The first preview shows the fish where they start. Later ones are used only if it shows none."""
-        self._calibration = calibration
+        self._calibration, self._fish = calibration, experiment.fish
         # A live loop leaves the other cores to the other stages. A replay has no deadline to protect.
         threads = 1 if experiment.protocol else min(os.cpu_count() or 1, 4)
         detector, previews = (
@@ -44,14 +45,21 @@ class TrackingStage:
             )
         self.body_length_px = length
         self.found = {"body_length_px": length, "provider": detector.provider}
+        self._meetings: list[Meeting] = []
         self.census = Census(experiment.fish)
         self._tracker = Tracker(detector, calibration, experiment.fish, length)
         self._tracker.find_fish(first)
 
+    def begin(self) -> None:
+        """The frames so far were a warm-up. The next has the trial's own number and time."""
+        self._tracker.restart_clock()
+        self._meetings, self.census = [], Census(self._fish)
+
     def step(self, frame: Frame, arrival_ns: int) -> Tracks:
         self._calibration.require_size(frame.image.shape)
-        sighting = self._tracker.step(frame.image, frame.time_s)
+        sighting = self._tracker.step(frame)
         self.census.count(sighting)
+        self._meetings += sighting.meetings
         return Tracks(
             frame=frame.number,
             time_s=frame.time_s,
@@ -61,3 +69,8 @@ class TrackingStage:
             headings=self._calibration.headings_in_tank(sighting.positions, sighting.headings),
             confidence=sighting.confidence,
         )
+
+    def encounters(self, last: bool = False) -> list[Encounter]:
+        """Those that have ended since the last call. After the `last` frame, all the others too."""
+        ended, self._meetings = self._meetings + (self._tracker.unfinished_meetings() if last else []), []
+        return [Encounter(**meeting._asdict()) for meeting in ended]

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from rig.bus.messages import Decision, Message, Network, Stimulus, Tracks
-from rig.errors import UserError
 from rig.experiment.model import Experiment
+from rig.session.cursor import Cursor
 from rig.session.reader import Session
 from rig.stages.deciding import DecidingStage
 from rig.stages.estimation import EstimationStage
 
-M = TypeVar("M", bound=Message)
 TOLERANCE = 1e-6  # relative; on the machine that recorded a session, the values are identical
 
 
@@ -55,7 +53,7 @@ class Verification:
         """Does the work, yielding after each network."""
         session, experiment, manifest = self._session, self._experiment, self._session.manifest
         estimation = EstimationStage(manifest.fish, manifest.fps, experiment.estimator, manifest.calibration)
-        all_tracks, all_stimuli = _Cursor(session, Tracks), _Cursor(session, Stimulus)
+        all_tracks, all_stimuli = Cursor(session, Tracks), Cursor(session, Stimulus)
         decisions = session.messages(Decision) if self._with_decisions else iter(())
         decision = next(decisions, None)
         deciding = DecidingStage(experiment) if decision else None
@@ -69,18 +67,3 @@ class Verification:
                 self.decisions.compare(decision, deciding.step(network, tracks, stimulus))
                 decision = next(decisions, None)
             yield
-
-
-class _Cursor(Generic[M]):
-    """Moves forward through a topic, so that memory doesn't grow with the session."""
-
-    def __init__(self, session: Session, kind: type[M]) -> None:
-        self._messages, self._topic = session.messages(kind), kind.topic
-        self._current = next(self._messages, None)
-
-    def seek(self, seq: int) -> M:
-        while self._current and self._current.seq < seq:
-            self._current = next(self._messages, None)
-        if not self._current or self._current.seq != seq:
-            raise UserError(f"A network names {self._topic} message {seq}, which the recording lacks.")
-        return self._current

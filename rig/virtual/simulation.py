@@ -74,7 +74,8 @@ def run_loop(experiment: Experiment, video: VideoWriter | None = None) -> Iterat
         return message
 
     tracks = decision = None
-    for frame in range(max(round(showing.director.end_s * camera.fps), 1)):
+    frames = max(round(showing.director.end_s * camera.fps), 1)
+    for frame in range(frames):
         time_s, now_ns = frame / camera.fps, round(frame / camera.fps * 1e9)
         yield (stimulus := sent(showing.step(time_s, now_ns, tracks, decision)))
         yield (truth := sent(tank.swim(frame, time_s, stimulus.field)))
@@ -83,8 +84,10 @@ def run_loop(experiment: Experiment, video: VideoWriter | None = None) -> Iterat
         yield (network := sent(estimation.step(tracks, stimulus)))
         if decision := deciding.step(network, tracks, stimulus):
             yield sent(decision)
-        if video:
-            yield sent(FrameFilmed(frame=frame))
+        if isinstance(eye, _Pixels):
+            yield from map(
+                sent, (FrameFilmed(frame=frame), *eye.tracking.encounters(last=frame == frames - 1))
+            )
     if deciding.first_error:
         yield sent(Event(time_s=time_s, stage="policy", kind="warning", text=deciding.first_error))
     yield sent(Event(time_s=time_s, stage="recorder", kind="closed"))
@@ -112,12 +115,12 @@ class _Pixels:
         assert tank.optics.projector_size
         self._camera, self._painter, self._video = tank.camera, Painter(experiment.dots, tank.optics), video
         self._surface = pygame.Surface(tank.optics.projector_size, depth=32)
-        self._tracking = TrackingStage(experiment, tank.optics, [self._photograph(None)])
+        self.tracking = TrackingStage(experiment, tank.optics, [self._photograph(None)])
 
     def track(self, truth: Truth, field: Field, now_ns: int) -> Tracks:
         image = self._photograph(field)
         self._video.write(image, truth.time_s)
-        return self._tracking.step(Frame(truth.frame, truth.time_s, image), now_ns)
+        return self.tracking.step(Frame(truth.frame, truth.time_s, image), now_ns)
 
     def _photograph(self, field: Field | None) -> np.ndarray:
         self._painter.paint(self._surface, field)

@@ -38,7 +38,7 @@ def harvest(footage: Footage, fish: int, detector: Detector, bursts: int, second
 def _steady(tracker: Tracker, frames: Iterator[Frame], fish: int, length: float) -> Iterator[Sample]:
     last_seen, seen_for = np.full((fish, 2), np.nan), np.zeros(fish)
     for count, frame in enumerate(frames, 1):
-        sighting = tracker.step(frame.image, frame.time_s)
+        sighting = tracker.step(frame)
         seen = ~np.isnan(sighting.positions[:, 0])
         last_seen[seen], seen_for = sighting.positions[seen], (seen_for + 1) * seen
         steady = seen_for >= STEADY
