@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from calibration import Calibration
-from rig.bus.messages import Event, Network, Stimulus
+from rig.bus.messages import FLAGGED_DOUBT, Decision, Encounter, Event, Network, Stimulus
 from rig.conditions.timeline import Period, periods_of
 from rig.session.reader import Columns, Session
 from stimulus.fields import Field, Rotation
@@ -25,7 +25,7 @@ FIELD_COLUMNS = pl.Schema(
 
 
 def tracks(session: Session) -> Parts:
-    """A row for every frame and fish, empty where the fish was not seen or the frame was dropped."""
+    """A row for every frame and fish, empty where its place isn't known. A bridged gap is not `seen`."""
     paths = session.trajectories()
     values = {"x_px": paths.positions_px[..., 0], "y_px": paths.positions_px[..., 1]}
     if session.manifest.calibration.unit == "cm":
@@ -33,7 +33,7 @@ def tracks(session: Session) -> Parts:
     values |= {"heading_deg": np.degrees(paths.headings), "confidence": paths.confidence}
     frames = {"frame": np.arange(len(paths.times)), "time_s": paths.times}
     table = _by_fish(frames, {name: array.round(4) for name, array in values.items()})
-    yield table.with_columns(seen=pl.col("x_px").is_not_nan())
+    yield table.with_columns(seen=pl.col("x_px").is_not_nan() & (pl.col("confidence") != 0))
 
 
 def network(session: Session) -> Parts:
@@ -79,6 +79,19 @@ def stimulus(session: Session) -> Parts:
         yield shown.hstack(fields).with_columns(unit=pl.lit(session.manifest.calibration.unit))
 
 
+def encounters(session: Session) -> Parts:
+    names = "time_s", "frame", "first_frame", "last_frame", "fish", "other", "doubt", "corrected"
+    table = pl.DataFrame(session.columns(Encounter, *names))
+    yield table.with_columns(pl.col("fish", "other") + 1, flagged=pl.col("doubt") >= FLAGGED_DOUBT)
+
+
+def decisions(session: Session) -> Parts:
+    """What the policy asked for at each frame. With no target and no speed, that is the neutral picture."""
+    for batch in session.batches(Decision, "frame", "time_s", "step", "speed_deg_s", "target"):
+        target = pl.Series("target", batch.pop("target").tolist(), pl.Int64)
+        yield pl.DataFrame(batch).with_columns(pl.col("step") + 1, target + 1)
+
+
 def conditions(periods: list[Period], calibration: Calibration) -> Parts:
     """The conditions that an analysis uses, in the form of a conditions file."""
     centres = calibration.tank_to_camera(np.reshape([period.centre for period in periods], (-1, 2))).round(3)
@@ -107,7 +120,8 @@ def events(session: Session) -> Parts:
 def tables_of(session: Session) -> dict[str, Parts]:
     """Every table by its name. Each is worked out as it is read."""
     periods = periods_of(session)  # now, so that a faulty conditions file stops an export before it starts
-    tables = {table.__name__: table(session) for table in (tracks, network, influence, indices, stimulus)}
+    makers = tracks, network, influence, indices, stimulus, encounters, decisions
+    tables = {table.__name__: table(session) for table in makers}
     return tables | {
         "conditions": conditions(periods, session.manifest.calibration),
         "events": events(session),

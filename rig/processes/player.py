@@ -43,8 +43,11 @@ def main(link: Link) -> None:
         if link.plan.schedule:  # from the socket that the tracks follow on, so the estimator has it first
             link.bus.publish(stimulus_at(link.plan.schedule, frame.time_s))
         link.bus.publish(FrameArrived(frame=frame.number, time_s=frame.time_s, arrival_ns=arrival_ns))
-        link.bus.publish(stage.step(frame, arrival_ns))
+        for message in (stage.step(frame, arrival_ns), *stage.encounters()):
+            link.bus.publish(message)
         unrecorded.append(frame.number)
+    for encounter in stage.encounters(last=True):
+        link.bus.publish(encounter)
     if footage.length and unrecorded[-1] + 1 < 0.98 * footage.length:
         link.say(
             "warning",

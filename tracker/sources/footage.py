@@ -21,7 +21,7 @@ class Video:
 
     def __init__(self, path: Path, fps: float | None) -> None:
         self.files, self._path, self._given_fps = [path], path, fps
-        with self._open() as container:
+        with self.open() as container:
             if not container.streams.video:
                 raise SourceError(f"{path} holds no video.")
             stream = container.streams.video[0]
@@ -32,8 +32,8 @@ class Video:
             raise SourceError(f"{path} doesn't state its frame rate. Give it with --fps.")
 
     def frames(self) -> Iterator[Frame]:
-        start, previous, to_8_bits = None, -np.inf, _EightBits()
-        for number, picture in self._decode():
+        start, previous, to_8_bits = None, -np.inf, EightBits()
+        for number, picture in self.decode():
             if self._given_fps:
                 time_s = number / self._given_fps
             elif picture.time is not None and picture.time > previous:
@@ -44,11 +44,11 @@ class Video:
                     f"The timestamps in {self._path} are missing or out of order at frame {number}. "
                     "Give the frame rate with --fps."
                 )
-            yield Frame(number, time_s, to_8_bits(_grey(picture)))
+            yield Frame(number, time_s, to_8_bits(to_grey(picture)))
 
-    def _decode(self) -> Iterator[tuple[int, av.VideoFrame]]:
+    def decode(self) -> Iterator[tuple[int, av.VideoFrame]]:
         number = 0
-        with self._open() as container:
+        with self.open() as container:
             stream = container.streams.video[0]
             stream.thread_count = 1
             # AVI stamps frames in the order of decoding, which B-frames make another than that of showing.
@@ -69,7 +69,7 @@ class Video:
                     yield number, picture
                     number += 1
 
-    def _open(self) -> av.container.InputContainer:
+    def open(self) -> av.container.InputContainer:
         try:
             # A playlist can name addresses on the network; the whitelist keeps FFmpeg to local files.
             return av.open(str(self._path.resolve()), options={"protocol_whitelist": "file"})
@@ -88,7 +88,7 @@ class Pictures:
         self.fps, self.length = fps, len(self.files)
 
     def frames(self) -> Iterator[Frame]:
-        to_8_bits = _EightBits()
+        to_8_bits = EightBits()
         for number, file in enumerate(self.files):
             with suppress(cv2.error):  # an empty file; like a damaged one, it is a lost frame
                 # Not cv2.imread, which can't open paths with accents on Windows.
@@ -106,7 +106,7 @@ def open_footage(path: Path, fps: float | None = None) -> Footage:
     return Pictures(path, fps) if path.is_dir() else Video(path, fps)
 
 
-class _EightBits:
+class EightBits:
     """Scales deep pictures by the bits that they really use: a 12-bit camera fills only 1/16 of 16 bits."""
 
     def __init__(self) -> None:
@@ -119,7 +119,7 @@ class _EightBits:
         return cv2.convertScaleAbs(image, alpha=256 / 2 ** np.ceil(np.log2(self._brightest + 1e-3)))
 
 
-def _grey(picture: av.VideoFrame) -> np.ndarray:
+def to_grey(picture: av.VideoFrame) -> np.ndarray:
     if picture.format.name in LUMA_FIRST:
         plane = picture.planes[0]
         rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)  # type: ignore[call-overload]

@@ -9,7 +9,7 @@ from itertools import chain, dropwhile
 import av
 
 from tracker.sources import Frame
-from tracker.sources.footage import Footage, Pictures, Video, _EightBits, _grey
+from tracker.sources.footage import EightBits, Footage, Pictures, Video, to_grey
 
 
 def frames_near(footage: Footage, time_s: float) -> Iterator[Frame]:
@@ -34,7 +34,7 @@ def stated_duration(footage: Footage) -> float:
     """By the clock that `frames_near` goes by. 0 if the file doesn't say."""
     if isinstance(footage, Pictures):
         return footage.length / footage.fps
-    with footage._open() as container:
+    with footage.open() as container:
         return (container.duration or 0) / av.time_base
 
 
@@ -43,9 +43,9 @@ def frames_from(footage: Footage, time_s: float) -> Iterator[Frame]:
 
 
 def _after_seek(video: Video, time_s: float) -> Iterator[Frame]:
-    with video._open() as container:
+    with video.open() as container:
         stream = container.streams.video[0]
-        stream.thread_count, to_8_bits = 1, _EightBits()
+        stream.thread_count, to_8_bits = 1, EightBits()
         if container.format.name == "avi" and stream.codec_context.has_b_frames:
             return  # its stamps are in the order of decoding, which only a reading from the start can undo
         with suppress(av.FFmpegError):  # damage ends the stretch
@@ -58,11 +58,11 @@ def _after_seek(video: Video, time_s: float) -> Iterator[Frame]:
                 yield Frame(
                     round((picture.time - start_s) * video.fps),
                     picture.time - start_s,
-                    to_8_bits(_grey(picture)),
+                    to_8_bits(to_grey(picture)),
                 )
 
 
 @lru_cache(maxsize=1)
 def _first_time(video: Video) -> float | None:
     """Where `Video.frames` puts time 0. It isn't always the start that the stream states."""
-    return next((picture.time for _, picture in video._decode()), None)
+    return next((picture.time for _, picture in video.decode()), None)
