@@ -32,7 +32,7 @@ def levels():
 
 
 def power():
-    for strength, seconds in ((1.0, 15), (1.0, 35), (0.5, 35), (0.25, 35), (0.25, 140)):
+    for strength, seconds in ((1.0, 15), (0.5, 35), (0.25, 35), (0.25, 140)):
         influence = strength * planted_leader(5, ratio=1.0)
         schools = (
             steering(5, seed, MODERATE_DEG_S, seconds * FPS, influence=influence) for seed in seeds(50)

@@ -52,7 +52,12 @@ def judge_leader(seconds: Floats, settings: NetworkSettings) -> Leader:
 def attraction_score(seconds: Floats) -> float:
     """The evidence that fish turn towards each other. Headings are left out: a stimulus aligns those too."""
     bearings = np.eye(seconds.shape[-1], 1, -ALL_BEARINGS)
-    return float(_score(seconds, CROWDING, bearings, len(seconds))[0])
+    overall, beyond_crowding = (
+        _score(seconds, k, bearings, len(seconds))[0] for k in (CROWDING, ALL_BEARINGS)
+    )
+    # Swerving at close range can cancel a weak attraction overall. The score beyond it finds that, but runs
+    # higher among fish that are merely in step, so it starts one behind.
+    return float(np.fmax(overall, beyond_crowding - 1))
 
 
 def attraction_p(score: float, shifted: Floats) -> float:

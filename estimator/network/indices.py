@@ -43,6 +43,8 @@ def compute_indices(
             s_att += influence[k, j]
             s_stim += stimulus_weights[k, j]
             s_auto += weights[k, j, j]
+        if fish > 1 and math.isnan(s_att):  # the other terms take up a missing fish's pull
+            s_stim = s_auto = math.nan
         indices[0, k], indices[1, k], indices[2, k] = s_att, s_stim, s_auto
 
         for j in range(fish):

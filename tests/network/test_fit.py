@@ -156,7 +156,7 @@ def test_a_missing_fish_has_no_edges_and_voids_the_group_sums(school):
     assert network.coverage[800, 3] == pytest.approx(0)
     assert np.isnan(network.weights[800, 3]).all() and np.isnan(network.weights[800, :, 3]).all()
     assert np.isfinite(network.weights[800][np.ix_(others, others)]).all()
-    assert np.isnan([index[800] for index in network.indices[:3]]).all()
+    assert np.isnan([index[630:950] for index in network.indices[:3]]).all()
     assert_allclose(network.weights[1000:], whole.weights[1000:], atol=1e-6)
 
 
