@@ -78,3 +78,33 @@ class Bus:
             if self._inlet.poll(5) and self._inlet.recv_multipart()[0] == hello:
                 return
         raise TimeoutError("the bus doesn't answer")
+
+
+class Listener:
+    """Keeps only the newest message of each topic, and decodes no other. Nobody waits for a listener."""
+
+    def __init__(self, address: str, subscriptions: Iterable[type[Message]]) -> None:
+        self._address, self._topics = address, [kind.topic for kind in subscriptions]
+        self._inlet: zmq.Socket | None = None
+        self._payloads: dict[bytes, bytes] = {}
+
+    def newest(self, awaited: type[Message], timeout_s: float) -> dict[str, Message]:
+        """By topic, once a new `awaited` has come or the time is up. It connects if it has to."""
+        if self._inlet is None:
+            self._inlet = zmq.Context.instance().socket(zmq.SUB)
+            self._inlet.connect(self._address)
+            for name in self._topics:
+                self._inlet.subscribe(name)
+        deadline, wanted = time.perf_counter() + timeout_s, awaited.topic.encode()
+        self._payloads.pop(wanted, None)
+        while (left_s := deadline - time.perf_counter()) > 0 and self._inlet.poll(
+            0 if wanted in self._payloads else round(left_s * 1000)
+        ):
+            topic, payload = self._inlet.recv_multipart()
+            self._payloads[topic] = payload
+        return {topic.decode(): _DECODERS[topic].decode(payload) for topic, payload in self._payloads.items()}
+
+    def hang_up(self) -> None:
+        if self._inlet:
+            self._inlet.close(linger=0)
+        self._inlet, self._payloads = None, {}

@@ -18,6 +18,7 @@ Points = Annotated[np.ndarray, (FISH, 2)]
 Matrix = Annotated[np.ndarray, (FISH, FISH)]
 FLAGGED_DOUBT = 0.1  # an encounter this doubtful is worth a person's look
 EventKind = Literal["note", "paused", "resumed", "warning", "stopped", "finished", "failed", "closed"]
+Phase = Literal["starting", "waiting", "running", "paused", "ending"]
 
 
 class Message(msgspec.Struct, kw_only=True):
@@ -149,6 +150,24 @@ class Progress(Message, kw_only=True):
     frame: int
 
 
+class Glimpse(Message, kw_only=True):
+    """A tracked frame that the console asked for, also from before time 0."""
+
+    topic = "glimpse"
+    picture: int  # its number in the ring of glimpses
+    time_s: float
+    positions_px: Points
+
+
+class RigState(Message, kw_only=True):
+    """The supervisor repeats this, so that a console that comes late misses nothing."""
+
+    topic = "rig"
+    phase: Phase
+    paused_s: float  # for how long the protocol's clock has stood still
+    events: list[Event]  # the latest of those that concern the operator
+
+
 RECORDED: tuple[type[Message], ...] = (
     FrameArrived,
     Tracks,
@@ -160,7 +179,8 @@ RECORDED: tuple[type[Message], ...] = (
     FrameFilmed,
     Event,
 )
-TOPICS = {kind.topic: kind for kind in RECORDED} | {Progress.topic: Progress}
+UNRECORDED: tuple[type[Message], ...] = (Progress, Glimpse, RigState)
+TOPICS = {kind.topic: kind for kind in RECORDED + UNRECORDED}
 
 
 class Numbering:

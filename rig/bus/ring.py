@@ -21,12 +21,13 @@ class Ring:
         self.address = address
         self._memory = SharedMemory(address.name)
         self._numbers, self._written_ns = header = np.ndarray((2, address.slots), np.int64, self._memory.buf)
+        self._requested = np.ndarray(1, np.int64, self._memory.buf, offset=header.nbytes)
         shape = address.slots, *address.shape
-        self._pictures = np.ndarray(shape, np.uint8, self._memory.buf, offset=header.nbytes)
+        self._pictures = np.ndarray(shape, np.uint8, self._memory.buf, offset=header.nbytes + 8)
 
     @classmethod
     def create(cls, slots: int, shape: tuple[int, ...]) -> "Ring":
-        memory = SharedMemory(create=True, size=slots * (16 + math.prod(shape)))
+        memory = SharedMemory(create=True, size=8 + slots * (16 + math.prod(shape)))
         ring = cls(RingAddress(memory.name, slots, shape))
         ring._numbers[:] = EMPTY
         ring._pictures[:] = 0  # claims the memory now rather than in the trial's first second
@@ -49,6 +50,15 @@ class Ring:
 
     def read_newest(self, before_ns: float = math.inf) -> np.ndarray | None:
         return self.read(int(self._numbers[self._written_ns <= before_ns].max(initial=EMPTY)))
+
+    def request(self) -> None:
+        """Ask for a picture, of a writer that writes none unasked."""
+        self._requested[0] = True
+
+    def take_request(self) -> bool:
+        if requested := bool(self._requested[0]):
+            self._requested[0] = False
+        return requested
 
     def destroy(self) -> None:
         self._memory.unlink()

@@ -9,6 +9,7 @@ from rig.cli.importing import import_tracks
 from rig.cli.info import info
 from rig.cli.preparation import calibrate, check, devices, init
 from rig.cli.replay import replay
+from rig.cli.review import review
 from rig.cli.train import train
 from rig.cli.trials import demo, run
 from rig.cli.verify import verify
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
 )
-for command in (demo, init, devices, calibrate, check, run, replay, info, verify, export, train):
+for command in (demo, init, devices, calibrate, check, run, replay, info, review, verify, export, train):
     app.command()(command)
 app.command("import")(import_tracks)
 

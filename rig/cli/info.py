@@ -45,6 +45,8 @@ def print_summary(session: "Session") -> None:
     if summary.encounters:
         doubtful = f"{summary.doubtful_encounters} of {summary.encounters} close encounters"
         rows.append(("Identities", f"in doubt after {doubtful}, in the {summary.best_tracks} tracks"))
+    if summary.corrections:
+        rows.append(("Review", f"{summary.corrections} in force in corrections.jsonl"))
     if summary.conditions:
         rows.append(("Conditions", ", ".join(summary.conditions)))
     if summary.processing_fps:

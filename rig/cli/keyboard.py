@@ -5,18 +5,18 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from typing import Literal
 
 from rich.live import Live
 
-from rig.processes.orders import Order, Orders
+from rig.processes.orders import STOPPED, Order, OrderKind, Orders
 
 HINT = "Press Enter to add a note, pause or stop."
-PROMPT = "A note, or one of pause, resume, stop: "
-COMMANDS: dict[str, tuple[Literal["paused", "resumed", "stopped"], str]] = {
+PROMPT = "A note, or one of start, pause, resume, stop: "
+COMMANDS: dict[str, tuple[OrderKind, str]] = {
+    "start": ("started", ""),
     "pause": ("paused", ""),
     "resume": ("resumed", ""),
-    "stop": ("stopped", "The operator stopped the run."),
+    "stop": ("stopped", STOPPED),
 }
 
 

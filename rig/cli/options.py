@@ -46,7 +46,7 @@ DatedSession = Annotated[
         "--out", metavar="SESSION", help="A new folder for the session. By default, one in sessions/."
     ),
 ]
-Headless = Annotated[bool, typer.Option("--headless", help="Open no window.")]
+Headless = Annotated[bool, typer.Option("--headless", help="Open no window, and no browser.")]
 Fps = Annotated[
     float | None,
     typer.Option(

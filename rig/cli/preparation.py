@@ -45,15 +45,45 @@ def devices() -> None:
     )
 
 
-def calibrate(file: ExperimentFile) -> None:
-    """Map camera, tank and projector onto each other. Fill the tank first, and leave the fish out."""
+def calibrate(
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="EXPERIMENT.toml", help="Or a video, or a folder of pictures, to click on."),
+    ],
+    click: Annotated[
+        bool, typer.Option("--click", help="Open the console, to focus and to click the arena anew.")
+    ] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For footage. By default, NAME-calibration.json beside it."),
+    ] = None,
+    headless: Annotated[bool, typer.Option("--headless", help="Open no browser.")] = False,
+) -> None:
+    """Map camera, tank and projector onto each other. Fill the tank first, and leave the fish out.
+
+    If the arena's outline isn't known yet, you click it in the console. For recorded footage, the result is a
+    file for `shoalrig replay --calibration`.
+    """
     from rich.console import Console
 
+    from rig.console.address import at_terminal
     from rig.experiment.loading import load_experiment
-    from rig.preparation import calibrating
+    from rig.experiment.model import VirtualCamera
+    from rig.preparation import calibrating, clicking
     from rig.preparation.workbench import open_workbench
 
+    if ".toml" not in map(str.lower, file.suffixes):
+        clicking.click_footage(
+            file, out or file.absolute().parent / f"{file.stem}-calibration.json", headless
+        )
+        return
+    if out:
+        raise UserError("--out is for footage. An experiment's calibration goes beside its file.")
     experiment = load_experiment(file)
+    known = experiment.tank.outline_px or isinstance(experiment.camera, VirtualCamera)
+    if click or (not known and at_terminal()):
+        clicking.click_rig(experiment, file, headless)
+        return
     with Console().status("Calibrating"), open_workbench(experiment) as bench:
         for line in calibrating.calibrate(experiment, bench, file.parent):
             print(line)

@@ -7,7 +7,7 @@ import typer
 
 from rig import limits
 from rig.cli.importing import Conditions, Day, Group, SubjectsTable, TrialName
-from rig.cli.options import Fps, NewSession, PxPerCm, between, parse_arena
+from rig.cli.options import Fps, Headless, NewSession, PxPerCm, between, parse_arena
 
 
 def replay(
@@ -39,6 +39,7 @@ def replay(
         typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Another detector, as an ONNX file."),
     ] = None,
     realtime: Annotated[bool, typer.Option("--realtime", help="Keep the footage's own pace.")] = False,
+    headless: Headless = False,
     conditions: Conditions = None,
     group: Group = None,
     day: Day = None,
@@ -87,4 +88,4 @@ def replay(
     if not known.conditions:
         for name, text in plan.extra_files.items():
             print(f"The footage shows rotating dots. To correct these rows, edit {out / name}.\n\n{text}")
-    run_with_status(plan, frames)
+    run_with_status(plan._replace(headless=headless), frames)

@@ -1,9 +1,12 @@
 """What the terminal shows during a run, and after it."""
 
 import math
+import sys
 import time
 from collections import deque
 from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
 from statistics import median
 
 from rich.console import Console, Group
@@ -15,6 +18,7 @@ from rig.bus.messages import Event, Message, Network, Stimulus
 from rig.cli.info import print_summary
 from rig.cli.keyboard import HINT, listen_to_keyboard
 from rig.cli.progress import work_through
+from rig.console.launch import launch
 from rig.processes import supervisor
 from rig.processes.orders import Orders
 from rig.processes.plan import Plan
@@ -80,18 +84,27 @@ class Status:
         return "  ".join([*parts, f"{fps:3.0f} fps", f"latency {latency:.1f} ms"])
 
 
-def run_with_status(plan: Plan, frames: int | None, keyboard: bool = False) -> None:
+def run_with_status(plan: Plan, frames: int | None, keyboard: bool = False, hold: bool = False) -> None:
     require_new(plan.folder)
+    console = ExitStack()  # it outlives the run by the second pass, so that its page learns how the run ended
     try:
-        with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as live:
+        with Live(
+            console=Console(stderr=True),
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=sys.stdout.isatty(),
+        ) as live:
             orders = listen_to_keyboard(live) if keyboard else Orders()
-            supervisor.run(plan, Status(live, frames, HINT if keyboard else "").watch, orders)
+            watch = Status(live, frames, HINT if keyboard else "").watch
+            supervisor.run(plan, watch, orders, partial(launch, plan, frames, orders, console), hold)
         session = open_session(plan.folder)
         work_through(repair(session, plan.experiment.estimator), "Second pass", session.count(Network))
     finally:
+        console.close()
         if (plan.folder / MANIFEST).exists():
             print_summary(open_session(plan.folder))
             folder = f'"{plan.folder}"' if " " in str(plan.folder) else plan.folder
             print(f"\nThe session is in {plan.folder}. Next:")
+            print(f"  shoalrig review {folder}")
             print(f"  shoalrig export {folder} --out tables")
             print(f"  shoalrig verify {folder}")

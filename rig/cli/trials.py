@@ -33,11 +33,18 @@ def demo(
     print("  shoalrig init my-experiment")
 
 
-def run(file: ExperimentFile, headless: Headless = False, out: DatedSession = None) -> None:
+def run(
+    file: ExperimentFile,
+    headless: Headless = False,
+    out: DatedSession = None,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Show the tracked fish in the console, and wait there for Start.")
+    ] = False,
+) -> None:
     """Run the experiment's next trial, and record it.
 
-    While it runs, press Enter and type a note, `pause`, `resume` or `stop`. Only a trial that reaches its
-    end moves the Latin square on.
+    Use the console, or press Enter and type a note, `pause`, `resume` or `stop`. Only a trial that reaches
+    its end moves the Latin square on.
     """
     from rig.cli.status import run_with_status
     from rig.experiment.geometry import calibration_for
@@ -57,7 +64,9 @@ def run(file: ExperimentFile, headless: Headless = False, out: DatedSession = No
         f"Trial {trial.subjects.trial}, {seconds:g} s: "
         f"{', '.join(c.label for c in trial.protocol.sequence())}"
     )
-    run_with_status(plan, round(seconds * plan.fps), keyboard=True)
+    if wait:
+        print("It waits for Start in the console, or for you to type `start` here.")
+    run_with_status(plan, round(seconds * plan.fps), keyboard=True, hold=wait)
     if open_session(plan.folder).why_incomplete() is None:
         ledger.add(trial, plan.folder)
 

@@ -8,6 +8,7 @@ import cv2
 import msgspec
 import numpy as np
 
+from calibration import Calibration
 from calibration.chessboard import LensFit, fit_lens
 from calibration.fitting import calibrate_camera, calibrate_projector
 from calibration.pictures import check_picture, with_rulers
@@ -37,7 +38,7 @@ def calibrate(experiment: Experiment, bench: Workbench, folder: Path) -> Iterato
         points = "5 or more points on the rim" if tank.shape == "round" else "the 4 corners"
         raise UserError(
             f"Open {view}, read off {points} of the tank's floor, and enter them under [tank] as "
-            "outline_px = [[x, y], ...]. Then calibrate again."
+            "outline_px = [[x, y], ...]. Then calibrate again. Or click them, with --click."
         )
 
     lens_fit = _fit_lens(tank, size)
@@ -63,12 +64,16 @@ def calibrate(experiment: Experiment, bench: Workbench, folder: Path) -> Iterato
 
     if kept := _set_aside(folder):
         yield f"The previous calibration is now in {kept}."
-    (folder / CALIBRATION).write_bytes(msgspec.json.format(msgspec.json.encode(calibration)) + b"\n")
+    save_calibration(calibration, folder / CALIBRATION)
     _save_picture(folder / REFERENCE, reference)
     _save_picture(folder / CHECK_PICTURE, check_picture(reference, calibration, held_out, verdict))
     yield (
         f"Saved {folder / CALIBRATION}. In {CHECK_PICTURE}, the green line must follow the edge of the floor."
     )
+
+
+def save_calibration(calibration: Calibration, file: Path) -> None:
+    file.write_bytes(msgspec.json.format(msgspec.json.encode(calibration)) + b"\n")
 
 
 def _fit_lens(tank: Tank, size: tuple[int, int]) -> LensFit | None:

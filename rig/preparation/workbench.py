@@ -42,6 +42,7 @@ class Workbench:
         self.show(0)
 
         self._arrivals: deque[tuple[Frame, int]] = deque(maxlen=60)
+        self.newest = np.zeros((0, 0), np.uint8)  # the camera's picture, for any thread to look at
         self._done = threading.Event()
         camera = open_camera(experiment, 0, ring.address if ring else None)
         self._filming = resources.enter_context(ThreadPoolExecutor(1)).submit(self._film, camera)
@@ -90,7 +91,8 @@ class Workbench:
     def _film(self, camera: Camera) -> None:
         with closing(camera):
             while not self._done.is_set():
-                self._arrivals.append((camera.grab(), time.perf_counter_ns()))
+                self._arrivals.append((frame := camera.grab(), time.perf_counter_ns()))
+                self.newest = frame.image
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from rig.bus.messages import FrameArrived, Stimulus
 from rig.bus.ring import Ring
 from rig.errors import UserError
 from rig.experiment.cameras import open_camera, rate_complaint
+from rig.processes.glimpses import Glimpses
 from rig.processes.handoff import newest_only
 from rig.processes.link import Link
 from rig.stages.tracking import TrackingStage
@@ -34,6 +35,7 @@ def main(link: Link) -> None:
     arrivals = newest_only(intake.arrivals())
     previews = (frame.image for _, (frame, _, _) in zip(range(5), arrivals, strict=False))
     stage = TrackingStage(plan.experiment, plan.calibration, previews)
+    glimpses = Glimpses(link)
 
     ready_at, reported, warming_up = time.perf_counter() + WARM_UP_S, False, True
     for frame, arrival_ns, begun in arrivals:
@@ -50,6 +52,7 @@ def main(link: Link) -> None:
                 raise UserError(complaint)
             link.report(**stage.found, delivered_fps=round(delivered_fps, 2))
             reported = True
+        glimpses.offer(frame.image, tracks)
     for encounter in stage.encounters(last=True):
         link.bus.publish(encounter)
     if complaint := stage.census.complaint():

@@ -32,7 +32,7 @@ class Child:
         spawn = multiprocessing.get_context("spawn")
         self.pipe, theirs = spawn.Pipe()
         self._process = spawn.Process(target=run_child, args=(name, plan, wiring, theirs), name=name)
-        with _inheritance():
+        with inheritance():
             self._process.start()
         theirs.close()
 
@@ -60,7 +60,7 @@ class Child:
 
 
 @contextmanager
-def _inheritance() -> Iterator[None]:
+def inheritance() -> Iterator[None]:
     """What a child must have before it runs any code of ours: one thread, and deafness to Ctrl-C."""
     environment, handler = os.environ.copy(), signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ.update(ONE_THREAD)

@@ -25,6 +25,7 @@ class Wiring(NamedTuple):
     bus: Addresses
     frames: RingAddress | None  # from the camera, in a live run
     projected: RingAddress | None  # from the projector, for the virtual camera
+    glimpses: RingAddress  # from the tracker, for the console
 
 
 class Ready(NamedTuple):

@@ -3,9 +3,12 @@
 from queue import SimpleQueue
 from typing import Literal, NamedTuple
 
+OrderKind = Literal["started", "note", "paused", "resumed", "stopped"]
+STOPPED = "The operator stopped the run."
+
 
 class Order(NamedTuple):
-    kind: Literal["note", "paused", "resumed", "stopped"]
+    kind: OrderKind
     text: str
     at_ns: int
 

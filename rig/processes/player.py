@@ -8,6 +8,7 @@ from pathlib import Path
 from rig.bus.messages import FrameArrived, Progress
 from rig.conditions.playback import stimulus_at
 from rig.experiment.model import FileCamera
+from rig.processes.glimpses import Glimpses
 from rig.processes.handoff import read_ahead
 from rig.processes.link import Link
 from rig.stages.tracking import TrackingStage
@@ -25,6 +26,7 @@ def main(link: Link) -> None:
     second = round(footage.fps)
     previews = (frame.image for frame in islice(footage.frames(), 0, 20 * second, second))
     stage = TrackingStage(link.plan.experiment, link.plan.calibration, previews)
+    glimpses = Glimpses(link)
     link.ready(body_length_px=stage.body_length_px)
 
     recorded, unrecorded = -1, deque[int]()
@@ -43,8 +45,9 @@ def main(link: Link) -> None:
         if link.plan.schedule:  # from the socket that the tracks follow on, so the estimator has it first
             link.bus.publish(stimulus_at(link.plan.schedule, frame.time_s))
         link.bus.publish(FrameArrived(frame=frame.number, time_s=frame.time_s, arrival_ns=arrival_ns))
-        for message in (stage.step(frame, arrival_ns), *stage.encounters()):
+        for message in (tracks := stage.step(frame, arrival_ns), *stage.encounters()):
             link.bus.publish(message)
+        glimpses.offer(frame.image, tracks)
         unrecorded.append(frame.number)
     for encounter in stage.encounters(last=True):
         link.bus.publish(encounter)

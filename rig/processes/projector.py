@@ -3,6 +3,7 @@
 import time
 
 from rig.bus.messages import Decision, Stimulus, Tracks
+from rig.errors import UserError
 from rig.processes.link import Link
 from rig.stages.showing import ShowingStage
 from rig.virtual.light import VirtualLight
@@ -33,7 +34,11 @@ def main(link: Link) -> None:
         return flip_ns
 
     show(None)
-    link.ready(refresh_hz=round(1 / screen.period_s), vsync=screen.vsync)
+    link.report(refresh_hz=round(1 / screen.period_s), vsync=screen.vsync)
+    while not link.started.wait(0.2):  # a window that ignores its events for long is greyed out
+        if screen.was_closed():
+            raise UserError("The projector's window was closed.")
+    time.sleep(max(-link.now(), 0))
     if experiment.hardware and link.plan.headless:
         link.say("warning", "This was a headless rehearsal: the stimulus was recorded, but never projected.")
     tracks, decision = None, None

@@ -1,4 +1,4 @@
-"""The one reader of sessions, whole or cut off. It never writes."""
+"""The one reader of sessions, whole or cut off. It never changes what was recorded."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -11,13 +11,15 @@ import msgspec
 import numpy as np
 
 from rig.bus.messages import Encounter, Event, FrameArrived, Message, Network, Stimulus, Tracks
+from rig.corrections.log import Log, read_log
 from rig.errors import UserError
 from rig.session.manifest import FORMAT, MANIFEST, RECORDING, REPAIRED, Manifest
 from rig.session.tables import columns_of
 
 M = TypeVar("M", bound=Message)
 Columns = dict[str, np.ndarray]
-Layer = Literal["live", "repaired"]
+Layer = Literal["live", "repaired", "corrected"]
+PER_FISH = ("positions_px", "positions", "headings", "confidence")  # the arrays of `Tracks`
 LAYERED = (Tracks, Encounter, Network)
 BATCH_VALUES = 2_000_000  # bounds the memory of a batch of the largest messages, the networks
 
@@ -42,12 +44,25 @@ class Span(NamedTuple):
 
 
 class Session:
-    def __init__(self, folder: Path, manifest: Manifest, layer: Layer = "live") -> None:
-        self.folder, self.manifest, self.layer = folder, manifest, layer
+    def __init__(
+        self, folder: Path, manifest: Manifest, layer: Layer = "live", log: Log | None = None
+    ) -> None:
+        self.folder, self.manifest, self.layer, self.log = folder, manifest, layer, log or Log()
 
     def best(self) -> "Session":
-        """This session with its best tracks, and the networks and encounters that go with them."""
-        return Session(self.folder, self.manifest, "repaired") if (self.folder / REPAIRED).exists() else self
+        """This session with its best tracks, and the networks and encounters that go with them.
+
+        Those are the corrected ones, by the log as it is now; else the repaired ones; else the live ones.
+        """
+        if (log := read_log(self.folder, self.manifest.fish)).corrections:
+            return Session(self.folder, self.manifest, "corrected", log)
+        return Session(
+            self.folder, self.manifest, "repaired" if (self.folder / REPAIRED).exists() else "live"
+        )
+
+    def uncorrected(self) -> "Session":
+        """The layer that this one's corrections were made to."""
+        return Session(self.folder, self.manifest, self.log.tracks) if self.layer == "corrected" else self
 
     def batches(self, kind: type[Message], *fields: str) -> Iterator[Columns]:
         """A topic's fields (all by default) as arrays with a row for each message. At least one batch."""
@@ -84,10 +99,10 @@ class Session:
         return np.interp(np.arange(frames[-1] + 1), np.r_[0, frames], np.r_[before_first, times])
 
     def trajectories(self) -> Trajectories:
-        tracks = self.columns(Tracks, "frame", *Trajectories._fields[1:])
+        tracks = self.columns(Tracks, "frame", *PER_FISH)
         known = tracks["frame"] < len(self.times)  # a session that is being written has grown since
         filled = []
-        for name in Trajectories._fields[1:]:
+        for name in PER_FISH:
             filled.append(np.full((len(self.times), *tracks[name].shape[1:]), np.nan))
             filled[-1][tracks["frame"][known]] = tracks[name][known]
         return Trajectories(self.times, *filled)
@@ -115,8 +130,16 @@ class Session:
             return "The recording was cut off, or is still being written."
         return None
 
+    @cached_property
+    def _layer_file(self) -> Path:
+        if self.layer == "corrected":
+            from rig.corrections.layer import corrected_layer
+
+            return corrected_layer(self)
+        return self.folder / (REPAIRED if self.layer == "repaired" else RECORDING)
+
     def _fetch(self, kind: type[Message], sql: str, size: int) -> Iterator[list[tuple]]:
-        recording = self.folder / (REPAIRED if self.layer == "repaired" and kind in LAYERED else RECORDING)
+        recording = self._layer_file if kind in LAYERED else self.folder / RECORDING
         try:
             with closing(sqlite3.connect(f"{recording.resolve().as_uri()}?mode=ro", uri=True)) as database:
                 cursor = database.execute(sql)

@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 
 from rig.bus.messages import FLAGGED_DOUBT, Encounter, Event, FrameFilmed, Network, Stimulus, Tracks
+from rig.corrections.effects import correct_encounters
 from rig.session.reader import Layer, Session
 
 
@@ -32,6 +33,7 @@ class Summary(msgspec.Struct, kw_only=True):
     encounters: int
     doubtful_encounters: int  # that may have swapped two identities, in the best tracks
     best_tracks: Layer
+    corrections: int  # in force
     processing_fps: float | None
     latency_ms: Latencies | None  # None unless the frames came in real time
     conditions: list[str]
@@ -43,7 +45,8 @@ def summarise(session: Session) -> Summary:
     seen = ~np.isnan(session.columns(Tracks, "positions")["positions"][..., 0])
     network = session.columns(Network, "arrival_ns", "sent_ns")
     busy_ns = network["sent_ns"][-1] - network["arrival_ns"][0] if len(network["sent_ns"]) else 0
-    doubts = session.best().columns(Encounter, "doubt")["doubt"]
+    best = session.best()  # its own encounters would have to wait for a corrected network
+    encounters = correct_encounters(best.uncorrected().messages(Encounter), best.log.corrections)
     timed, latencies = manifest.kind in ("live", "replay"), None
     if manifest.paced:
         latencies = Latencies(
@@ -60,9 +63,10 @@ def summarise(session: Session) -> Summary:
         video_frames=session.count(FrameFilmed),
         duration_s=round(session.duration_s, 3),
         seen_share=round(float(seen.mean()), 4) if seen.size else None,
-        encounters=len(doubts),
-        doubtful_encounters=int((doubts >= FLAGGED_DOUBT).sum()),
-        best_tracks=session.best().layer,
+        encounters=len(encounters),
+        doubtful_encounters=sum(encounter.doubt >= FLAGGED_DOUBT for encounter in encounters),
+        best_tracks=best.layer,
+        corrections=len(best.log.corrections),
         processing_fps=round(float(len(network["sent_ns"]) / busy_ns * 1e9), 1)
         if busy_ns and timed
         else None,
