@@ -67,10 +67,15 @@ def false_leaders() -> list[tuple[str, str, str]]:
             for c in conditions
         ]
     )
+    forced = [trial(seed, patch(fish=2), patch_sight_cm=40)[Network] for seed in SEEDS[:10]]
+    named = np.mean([[n.leader == 1 for n in networks] for networks in forced])
+    influence = np.nanmean([[n.influence for n in networks] for networks in forced], axis=(0, 1))
     return [
         ("No true leader: one is named, without a stimulus", f"{blank.mean():.1f}% of the time", ""),
         ("No true leader: one is named, while targeting", f"{targeted.mean():.1f}% of the time", ""),
         ("Added by targeting", mean_with_interval(targeted - blank, " points"), "none"),
+        ("A patch held on one of five equals: it is named", f"{named:.1%} of the time", "no more than any other"),
+        ("Its share of the influence meanwhile", f"{influence[1] / influence.sum():.0%}", "20% without a patch"),
     ]
 
 

@@ -12,7 +12,7 @@ from tracker.detections import Detections
 from tracker.encounters import Meeting
 from tracker.models import load_detector
 from tracker.repair import bridge_gaps, true_order
-from tracker.search import Region
+from tracker.search import Region, measure_body_length
 from tracker.tracker import Tracker
 
 
@@ -45,9 +45,10 @@ class _Eavesdropper:
 
 def track(scene: Scene) -> Run:
     detector, region, rows, meetings = _Eavesdropper(), Region(scene.calibration), [], []
-    tracker = Tracker(detector, scene.calibration, scene.fish, scene.body_length)
     for frame, truth in scene.frames:
         if frame.number == 0:
+            length = measure_body_length(detector, frame.image, region, scene.fish)
+            tracker = Tracker(detector, scene.calibration, scene.fish, length)
             tracker.find_fish(frame.image)
         start = time.perf_counter()
         sighting = tracker.step(frame)

@@ -10,8 +10,8 @@ import onnxruntime
 from tracker import TrackerError
 from tracker.detections import NOTHING, Detections
 from tracker.poses import pose_in_box, pose_of_keypoints
-from tracker.tile_detector import LEAST_VOTE
 
+LEAST_CONFIDENCE = 0.1
 SAME_BOX = 0.7  # Ultralytics' own overlap limit
 PADDING = 114  # the grey that Ultralytics trains with
 
@@ -45,7 +45,7 @@ class FrameDetector:
 
         confidence = cells[:, 4 : 4 + self._classes].max(axis=1)
         boxes = np.column_stack([cells[:, :2] - cells[:, 2:4] / 2 - (left, top), cells[:, 2:4]]) / scale
-        kept = np.array(cv2.dnn.NMSBoxes(boxes.tolist(), confidence.tolist(), LEAST_VOTE, SAME_BOX), int)
+        kept = np.array(cv2.dnn.NMSBoxes(boxes.tolist(), confidence.tolist(), LEAST_CONFIDENCE, SAME_BOX), int)
         if not len(kept):
             return NOTHING
         if self._keypoints[0] < 2:

@@ -2,15 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import numba
 import numpy as np
 import onnxruntime
 
 from tracker.detections import NOTHING, Detections
 from tracker.tiles import FISH_LENGTH, TILE, cut_tiles, normalise
+from tracker.votes import count_votes
 
-LEAST_VOTE = 0.1  # cells less confident than this are ignored
-SAME_FISH = 0.13  # poses whose keypoints differ by less than this many body lengths, on average, are one fish
 BATCH = 16  # tiles per call; larger batches fall out of the processor's cache
 
 
@@ -35,8 +33,7 @@ class TileDetector:
         cells = self._infer(image, corners[:share], side) + [
             part for other in others for part in other.result()
         ]
-        votes = _collect_votes(np.concatenate(cells), corners, side / TILE)
-        return Detections(*_merge_votes(*votes, SAME_FISH * body_length))
+        return count_votes(np.concatenate(cells), corners, side / TILE, body_length)
 
     def _infer(self, image: np.ndarray, corners: np.ndarray, side: int) -> list[np.ndarray]:
         batches = (
@@ -50,50 +47,3 @@ def tile_side(body_length: float) -> int:
     return round(TILE * body_length / FISH_LENGTH)
 
 
-@numba.njit(cache=True)
-def _collect_votes(cells: np.ndarray, corners: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
-    """Every confident cell's pose in the picture's pixels, and its confidence."""
-    tiles, voters = np.nonzero(cells[:, 4] > LEAST_VOTE)
-    poses, confidence = np.empty((len(tiles), 3, 2)), np.empty(len(tiles))
-    for k, (tile, cell) in enumerate(zip(tiles, voters)):  # noqa: B905 (numba has no `strict`)
-        room = float(TILE)
-        for point in range(3):
-            for axis in range(2):
-                place = cells[tile, 5 + 2 * point + axis, cell]
-                poses[k, point, axis] = corners[tile, axis] + place * scale - 0.5
-                room = min(room, place, TILE - place)
-        # A fish that the tile's edge cuts is partly guessed: a tile that shows it whole should win.
-        confidence[k] = cells[tile, 4, cell] * min(max(0.8 + room / 15, 0.1), 1.0)
-    return poses, confidence
-
-
-@numba.njit(cache=True)
-def _merge_votes(poses: np.ndarray, confidence: np.ndarray, apart: float) -> tuple[np.ndarray, np.ndarray]:
-    """Average the votes for each fish. Keypoints decide what is one fish, as neighbours' boxes overlap."""
-    leaders = np.empty(len(poses), np.int64)
-    sums, weights = np.zeros_like(poses), np.zeros(len(poses))
-    count = 0
-    for vote in np.argsort(-confidence):
-        nearest, least = count, apart
-        for fish in range(count):
-            a, b = poses[vote], poses[leaders[fish]]
-            if abs(a[1, 0] - b[1, 0]) + abs(a[1, 1] - b[1, 1]) < 4 * apart:
-                distance = pose_distance(a, b)
-                if distance < least:
-                    nearest, least = fish, distance
-        if nearest == count:
-            leaders[count] = vote
-            count += 1
-        weight = confidence[vote] ** 3
-        sums[nearest] += weight * poses[vote]
-        weights[nearest] += weight
-    return sums[:count] / weights[:count].reshape(-1, 1, 1), confidence[leaders[:count]]
-
-
-@numba.njit(cache=True)
-def pose_distance(a: np.ndarray, b: np.ndarray) -> float:
-    """The mean distance between two poses' keypoints, in which the faint tail counts least."""
-    head = np.hypot(a[0, 0] - b[0, 0], a[0, 1] - b[0, 1])
-    centre = np.hypot(a[1, 0] - b[1, 0], a[1, 1] - b[1, 1])
-    tail = np.hypot(a[2, 0] - b[2, 0], a[2, 1] - b[2, 1])
-    return 0.4 * head + 0.4 * centre + 0.2 * tail
