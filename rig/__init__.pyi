@@ -1,3 +1,10 @@
+from .analysis.fitting import Fit as Fit
+from .analysis.study import Study as Study
+from .api import analyze as analyze
+from .api import fit as fit
+from .api import plot as plot
+from .api import table as table
 from .errors import UserError as UserError
+from .report.writing import write_report as write_report
 from .session.reader import Session as Session
 from .session.reader import open_session as open_session

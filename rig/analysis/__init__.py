@@ -1,0 +1,1 @@
+"""From saved sessions to numbers: each session refitted, and the groups of fish compared."""
