@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from rig.cli.analyze import analyze
 from rig.cli.export import export
 from rig.cli.importing import import_tracks
 from rig.cli.info import info
@@ -22,7 +23,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
 )
-for command in (demo, init, devices, calibrate, check, run, replay, info, review, verify, export, train):
+for command in (
+    demo,
+    init,
+    devices,
+    calibrate,
+    check,
+    run,
+    replay,
+    info,
+    review,
+    analyze,
+    verify,
+    export,
+    train,
+):
     app.command()(command)
 app.command("import")(import_tracks)
 

@@ -35,7 +35,7 @@ def export(
     ] = None,
     live: Annotated[
         bool,
-        typer.Option("--live", help="The tracks and network as streamed, even if there are repaired ones."),
+        typer.Option("--live", help="The tracks and network as streamed, not repaired or corrected."),
     ] = False,
 ) -> None:
     """Write a session as tidy tables, as a file for `movement`, or as a video with its network drawn in."""

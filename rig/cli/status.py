@@ -86,7 +86,7 @@ class Status:
 
 def run_with_status(plan: Plan, frames: int | None, keyboard: bool = False, hold: bool = False) -> None:
     require_new(plan.folder)
-    console = ExitStack()  # it outlives the run by the second pass, so that its page learns how the run ended
+    console = ExitStack()
     try:
         with Live(
             console=Console(stderr=True),
@@ -106,5 +106,6 @@ def run_with_status(plan: Plan, frames: int | None, keyboard: bool = False, hold
             folder = f'"{plan.folder}"' if " " in str(plan.folder) else plan.folder
             print(f"\nThe session is in {plan.folder}. Next:")
             print(f"  shoalrig review {folder}")
+            print(f"  shoalrig analyze {folder} --out report")
             print(f"  shoalrig export {folder} --out tables")
             print(f"  shoalrig verify {folder}")

@@ -3,6 +3,7 @@
 import multiprocessing
 import sys
 import threading
+import time
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from typing import Any
@@ -14,6 +15,8 @@ from rig.processes.child import inheritance
 from rig.processes.link import Wiring
 from rig.processes.orders import Orders
 from rig.processes.plan import Plan
+
+FAREWELL_S = 0.6  # for a page to learn how the run ended
 
 
 def launch(plan: Plan, frames: int | None, orders: Orders, resources: ExitStack, wiring: Wiring) -> None:
@@ -30,13 +33,18 @@ def launch(plan: Plan, frames: int | None, orders: Orders, resources: ExitStack,
         return
     resources.callback(process.join)
     resources.callback(process.kill)
-    threading.Thread(target=_pass_on, args=(ours, orders), daemon=True).start()
+    opened = threading.Event()
+    resources.callback(lambda: time.sleep(FAREWELL_S * opened.is_set()))
+    threading.Thread(target=_pass_on, args=(ours, orders, opened), daemon=True).start()
 
 
-def _pass_on(pipe: Connection, orders: Orders) -> None:
+def _pass_on(pipe: Connection, orders: Orders, opened: threading.Event) -> None:
     with suppress(EOFError, OSError):
         while True:
-            orders.put(pipe.recv())
+            order = pipe.recv()
+            opened.set()
+            if order:
+                orders.put(order)
 
 
 def _describe(plan: Plan, frames: int | None) -> dict[str, Any]:

@@ -39,6 +39,8 @@ class LiveView:
         self._listening, self._ordering, self._asked_at = threading.Lock(), threading.Lock(), 0.0
 
     def describe(self) -> dict[str, Any]:
+        with self._ordering:
+            self._orders.send(None)  # a page has opened
         return self._trial
 
     def snapshot(self) -> dict[str, Any]:

@@ -18,7 +18,8 @@ from rig.corrections.effects import correct_encounters, correct_tracks
 from rig.corrections.log import Correction
 from rig.session.reader import PER_FISH, Session
 
-INDICES = "s_att", "s_stim", "h_influ_recent", "h_stim_recent"
+ENTROPIES = "h_influ_recent", "h_stim_recent"  # these look back further than one window
+INDICES = "s_att", "s_stim", *ENTROPIES
 CHART_POINTS = 300
 MARGIN_S = 1.0  # beyond a window's own reach, for the gaps that are bridged at its edge
 
@@ -61,7 +62,7 @@ class Shoal:
         if run == len(base.edges) or (row := centre + base.delay) >= base.edges[run]:
             return None
         fitted = self._fit(max(base.edges[run - 1], row - self._reach), row + 1)
-        return {name: values[-1] for name, values in fitted.items()}
+        return {name: values[-1] for name, values in fitted.items() if name not in ENTROPIES}
 
     def indices(self, start_s: float, end_s: float) -> list[dict[str, Any]]:
         """Points for a chart, each placed at its window's centre."""

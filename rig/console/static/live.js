@@ -35,8 +35,11 @@ function show(snapshot, picture) {
   const [now, target, leader] = [network?.time_s ?? 0, stimulus?.field.target ?? -1, network?.leader ?? -1];
   const marks = new Map([[leader, "leader"], [target, leader === target ? "leader, target" : "target"]]);
   stage.picture = picture ?? stage.picture;
-  stage.overlay = (pen, place) =>
+  stage.overlay = (pen, place) => {
+    pen.fillStyle = "rgb(6 8 9 / 0.3)"; // a bright floor would light up the room
+    pen.fillRect(0, 0, stage.box.clientWidth, stage.box.clientHeight);
     drawShoal(pen, place, { tank: trial, trail: trail.map((each) => each.positions_px), network, scale, marks });
+  };
   stage.draw();
   for (const chart of charts) chart.draw(history, [Math.max(now - CHART_S, 0), Math.max(now, CHART_S)], network);
   drawMatrix($("matrix"), trial.colours, network, scale);

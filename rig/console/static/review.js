@@ -9,13 +9,15 @@ import { StateBands } from "./states.js";
 
 const CHART_S = 10; // on either side of the frame
 const CLOSE_UP_PX = 420; // of the camera's picture, around an encounter
-const HINT = "← → a frame, with Shift a second. The wheel zooms, a drag moves the picture, and F fits it.";
+const NEXT_OVERLAY = { all: "fish", fish: "none", none: "all" };
+const HINT = "← → a frame, Shift a second · O thins the overlay · wheel zooms, drag moves, F fits";
 
 const session = await call("describe");
 const stage = new Stage($("stage"), session.size, session.outline);
 const [charts, bands, scale] = [indexCharts(session), new StateBands(session.colours), new PullScale()];
 const player = new Player(session, draw, (error) => showTrouble(explain(error)));
 let [ledger, current, spanStart, placing] = [{ corrections: [], encounters: [] }, -1, null, false];
+let overlay = "all";
 let queue = Promise.resolve(); // keys act in the order in which they were pressed, each on the frame it led to
 
 const chosen = () => ["fish", "other"].map((id) => Number($(id).value));
@@ -30,10 +32,12 @@ function draw() {
   const marks = new Map(chosen().map((fish) => [fish, ""]));
   scale.update(network);
   stage.picture = shown.picture;
-  stage.overlay = (pen, place) => drawShoal(pen, place, { tank: session, trail, network, scale, marks });
+  const drawn = { trail: overlay === "none" ? [] : trail, network: overlay === "all" ? network : null };
+  stage.overlay = (pen, place) => drawShoal(pen, place, { tank: session, ...drawn, scale, marks });
   stage.draw();
   const span = [now - CHART_S, now + CHART_S];
-  for (const chart of charts) chart.draw(stretch.points, span, network, now);
+  const nearby = stretch.points.find(({ time_s: time }) => Math.abs(time - now) < 0.1); // for its entropies
+  for (const chart of charts) chart.draw(stretch.points, span, { influence: [], ...nearby, ...network }, now);
   bands.draw(stretch, span, now);
   drawMatrix($("matrix"), session.colours, network, scale);
   drawTimeline($("timeline"), session.periods, session.duration_s, now, [
@@ -91,8 +95,7 @@ async function visit(place) {
   await go(frame);
   for (let tries = 0; !player.arrived && tries < 100; tries++) await sleep(20);
   const where = player.shown.trail.flatMap((row) => [row[fish], row[other]]).findLast(([x]) => x !== null);
-  if (where) Object.assign(stage, { centre: where, zoom: Math.max(stage.zoom, stage.box.clientWidth / CLOSE_UP_PX) });
-  draw();
+  if (where) stage.look(where, Math.max(stage.zoom, stage.box.clientWidth / CLOSE_UP_PX));
 }
 
 // To the next encounter that is still in doubt, or else simply to the next.
@@ -152,6 +155,7 @@ onKeys({
   ...stage.keys,
   ...{ s: actions.swap, c: actions.confirm, m: actions.move, x: actions.exclude, u: actions.undo, " ": actions.play },
   ...{ n: actions.next, p: inTurn(() => step(-1)), arrowleft: skip(-1), arrowright: skip(1) },
+  o: () => ((overlay = NEXT_OVERLAY[overlay]), draw()),
   ...{ home: () => go(0), end: () => go(session.frames), escape: () => (([spanStart, placing] = [null, false]), draw()) },
   ...Object.fromEntries([..."1234567890"].map((digit, fish) => [digit, inTurn(() => choose(fish))])),
 });

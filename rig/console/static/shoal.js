@@ -23,8 +23,6 @@ export class PullScale {
 // `trail` is the fish's positions, oldest first. `marks` maps a fish to a word that is written beside it.
 export function drawShoal(pen, place, { tank, trail, network, scale, marks }) {
   const { colours, outline } = tank;
-  pen.fillStyle = "rgb(6 8 9 / 0.3)"; // a bright floor would light up the room
-  pen.fillRect(0, 0, pen.canvas.width / devicePixelRatio, pen.canvas.height / devicePixelRatio);
   trace(pen, [...outline, outline[0]].map(place), "rgb(211 218 225 / 0.35)", 1);
   if (!trail.length) return;
 
@@ -45,7 +43,9 @@ export function drawShoal(pen, place, { tank, trail, network, scale, marks }) {
       }
     }
   });
-  places.forEach((at, fish) => at && node(pen, at, radii[fish], fish, colours[fish], marks.get(fish)));
+  for (const part of [ring, tag]) {
+    places.forEach((at, fish) => at && part(pen, at, radii[fish], colours[fish], marks.get(fish), fish + 1));
+  }
 }
 
 function arrow(pen, from, to, fromRadius, toRadius, width, colour) {
@@ -61,22 +61,30 @@ function arrow(pen, from, to, fromRadius, toRadius, width, colour) {
   pen.restore();
 }
 
-// A ring, so that the fish shows through, and its number beside it.
-function node(pen, [x, y], radius, fish, colour, mark) {
-  const circle = (cx, cy, size) => (pen.beginPath(), pen.arc(cx, cy, size, 0, 2 * Math.PI));
-  circle(x, y, radius);
-  Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: 2.2 });
+function circle(pen, x, y, radius) {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+}
+
+// A ring, so that the fish shows through.
+function ring(pen, [x, y], radius, colour, mark) {
+  circle(pen, x, y, radius);
+  Object.assign(pen, { strokeStyle: colour, lineWidth: 2.2 });
   pen.stroke();
-  const [tagX, tagY] = [x + 0.71 * radius + 6, y - 0.71 * radius - 6];
-  circle(tagX, tagY, 8);
-  pen.fill();
-  pen.font = "bold 11px system-ui, sans-serif";
-  write(pen, fish + 1, tagX, tagY + 0.5, inkOn(colour));
   if (mark === undefined) return;
-  circle(x, y, radius + 3);
+  circle(pen, x, y, radius + 3);
   Object.assign(pen, { strokeStyle: "#fff", lineWidth: 1.5 });
   pen.stroke();
+}
+
+function tag(pen, at, radius, colour, mark, number) {
+  const [x, y] = [at[0] + 0.71 * radius + 6, at[1] - 0.71 * radius - 6];
+  circle(pen, x, y, 8);
+  Object.assign(pen, { fillStyle: colour, font: "bold 11px system-ui, sans-serif" });
+  pen.fill();
+  write(pen, number, x, y + 0.5, inkOn(colour));
+  if (!mark) return;
   Object.assign(pen, { strokeStyle: "#101418", lineWidth: 3, textAlign: "left" });
-  pen.strokeText(mark, tagX + 11, tagY);
-  write(pen, mark, tagX + 11, tagY, "#fff", "left");
+  pen.strokeText(mark, x + 11, y);
+  write(pen, mark, x + 11, y, "#fff", "left");
 }

@@ -11,7 +11,7 @@ export class Stage {
   // It opens on the `outline`, or on the whole picture.
   constructor(box, size, outline = [[0, 0], size]) {
     Object.assign(this, { box, size, outline });
-    new ResizeObserver(() => this.fit()).observe(box);
+    new ResizeObserver(() => (this.fitted ? this.fit() : this.draw())).observe(box);
     box.addEventListener("wheel", (event) => {
       event.preventDefault();
       this.zoomAbout(this.pointAt(event), Math.exp(-Math.sign(event.deltaY) * 0.2));
@@ -21,8 +21,7 @@ export class Stage {
     box.addEventListener("pointerleave", () => (this.pointer = null));
     box.addEventListener("pointermove", (event) => {
       if (event.buttons && (dragged += Math.hypot(event.movementX, event.movementY)) > 4) {
-        this.centre = [this.centre[0] - event.movementX / this.zoom, this.centre[1] - event.movementY / this.zoom];
-        this.draw();
+        this.look([this.centre[0] - event.movementX / this.zoom, this.centre[1] - event.movementY / this.zoom], this.zoom);
       }
       this.pointer = this.pointAt(event);
     });
@@ -33,16 +32,18 @@ export class Stage {
   fit() {
     const [xs, ys] = [0, 1].map((axis) => this.outline.map((point) => point[axis]));
     const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-    this.centre = [(left + right) / 2, (top + bottom) / 2];
-    this.zoom = 0.96 * Math.min(this.box.clientWidth / (right - left), this.box.clientHeight / (bottom - top));
+    const zoom = 0.96 * Math.min(this.box.clientWidth / (right - left), this.box.clientHeight / (bottom - top));
+    this.look([(left + right) / 2, (top + bottom) / 2], zoom, true);
+  }
+
+  look(centre, zoom, fitted = false) {
+    Object.assign(this, { centre, zoom, fitted });
     this.draw();
   }
 
   zoomAbout(point, factor) {
     if (this.zoom * factor > 20 || this.zoom * factor < 0.02) return;
-    this.zoom *= factor;
-    this.centre = point.map((value, axis) => value + (this.centre[axis] - value) / factor);
-    this.draw();
+    this.look(point.map((value, axis) => value + (this.centre[axis] - value) / factor), this.zoom * factor);
   }
 
   get keys() {

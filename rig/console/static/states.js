@@ -3,12 +3,12 @@
 import { DIM, GUTTER, timeAxis } from "./charts.js";
 import { $, element, trace, write } from "./page.js";
 
-const STATES = [["fast", "#d3dae1"], ["slow", "#566372"], ["social", "#f08fb8"]];
+const STATES = [["fast", "#8fa1b3"], ["slow", "#3b4652"], ["social", "#e583ad"]];
 
 export class StateBands {
   constructor(colours) {
-    const key = STATES.map(([name]) => element("span", {}, `■ ${name}`));
-    key.forEach((each, k) => (each.style.color = k === 1 ? DIM : STATES[k][1]));
+    const key = STATES.map(([name]) => element("span", {}, element("span", {}, "■ "), name));
+    key.forEach((each, k) => (each.firstChild.style.color = STATES[k][1]));
     Object.assign(this, { colours, box: element("div", { className: "canvas" }), why: element("p", { className: "dim" }) });
     const heading = element("h2", {}, element("span", {}, "Speed states"), ...key);
     $("charts").append(element("section", { id: "states", className: "grow" }, heading, this.why, this.box));
