@@ -46,7 +46,7 @@ def print_summary(session: "Session") -> None:
         doubtful = f"{summary.doubtful_encounters} of {summary.encounters} close encounters"
         rows.append(("Identities", f"in doubt after {doubtful}, in the {summary.best_tracks} tracks"))
     if summary.corrections:
-        rows.append(("Review", f"{summary.corrections} in force in corrections.jsonl"))
+        rows.append(("Reviewed", f"corrections in force: {summary.corrections}"))
     if summary.conditions:
         rows.append(("Conditions", ", ".join(summary.conditions)))
     if summary.processing_fps:

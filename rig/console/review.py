@@ -51,6 +51,7 @@ class ReviewView:
         return describe_tank(session.manifest.calibration, session.manifest.fish) | {
             "folder": str(session.folder),
             "tracks": session.layer,
+            "imported": session.manifest.kind == "import",
             "fps": session.manifest.fps,
             "frames": len(session.times),
             "duration_s": session.duration_s,

@@ -32,10 +32,10 @@ class Uncorrected:
         self.times, self.encounters = paths.times, list(session.messages(Encounter))
         self.per_fish = {name: getattr(paths, name) for name in PER_FISH}
         self.periods = periods_of(session)
-        recorded, shown = (
-            session.columns(Network, "frame", "stimulus_seq", "reset"),
-            session.columns(Stimulus, "seq", "field"),
-        )
+        recorded = session.columns(Network, "frame", "stimulus_seq", "reset")
+        known = recorded["frame"] < len(self.times)  # a session that is being written has grown since
+        recorded = {name: values[known] for name, values in recorded.items()}
+        shown = session.columns(Stimulus, "seq", "field")
         field_of = dict(zip(shown["seq"].tolist(), shown["field"], strict=True))
         # A row for each recorded network, so that a refit sees the frames and the stimuli that it did.
         self.frames, self.fields = recorded["frame"], [field_of.get(seq) for seq in recorded["stimulus_seq"]]

@@ -72,6 +72,13 @@ def test_clicking_a_rim_in_footage_gives_a_file_for_replay(
     assert "already exists" in shoalrig("calibrate", video, "--out", out, status=2).stderr
 
 
+def test_a_script_without_an_outline_gets_a_message_and_no_console(shoalrig, filmed_trial, tmp_path):
+    file, video = tmp_path / "experiment.toml", filmed_trial.folder / "video.mkv"
+    file.write_text(f"{EXPERIMENT}[camera]\nkind = 'file'\npath = '{video}'\n", "utf-8")
+    done = shoalrig("calibrate", file, status=2)
+    assert "outline_px" in done.stderr and "--click" in done.stderr and "Console" not in done.stdout
+
+
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_saving_a_tank_changes_nothing_else(tmp_path, newline):
     file = tmp_path / "experiment.toml"

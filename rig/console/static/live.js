@@ -7,6 +7,7 @@ import { PullScale, drawShoal } from "./shoal.js";
 import { Stage } from "./stage.js";
 
 const PERIOD_MS = 80;
+const PICTURES_PER_CHART = 3; // the browser may share its cores with the trial
 const CHART_S = 30;
 const TRAIL_S = 1;
 const CONFIRM_MS = 3000;
@@ -20,7 +21,7 @@ const charts = [
   new Chart("Leader signal", [{ name: "Confidence", colour: SOCIAL, of: (point) => point.leader_confidence }], 1),
 ];
 let [rig, history, trail, acknowledged] = [{ phase: "starting", paused_s: 0, events: [] }, [], [], new Set()];
-let [noteBegan, refusal, listed] = [null, null, ""];
+let [noteBegan, refusal, listed, pictures] = [null, null, "", 0];
 
 const alarms = () => rig.events.filter(({ kind }) => kind === "warning" || kind === "failed").map(({ text }) => text);
 
@@ -32,7 +33,7 @@ function show(snapshot, picture) {
     history = [...history.filter((old) => network.time_s - old.time_s < CHART_S + 1), network];
     scale.update(network);
   }
-  const [now, target, leader] = [network?.time_s ?? 0, stimulus?.field.target ?? -1, network?.leader ?? -1];
+  const [target, leader] = [stimulus?.field.target ?? -1, network?.leader ?? -1];
   const marks = new Map([[leader, "leader"], [target, leader === target ? "leader, target" : "target"]]);
   stage.picture = picture ?? stage.picture;
   stage.overlay = (pen, place) => {
@@ -41,13 +42,7 @@ function show(snapshot, picture) {
     drawShoal(pen, place, { tank: trial, trail: trail.map((each) => each.positions_px), network, scale, marks });
   };
   stage.draw();
-  for (const chart of charts) chart.draw(history, [Math.max(now - CHART_S, 0), Math.max(now, CHART_S)], network);
-  drawMatrix($("matrix"), trial.colours, network, scale);
-  const elapsed = Math.max(now - rig.paused_s, 0);
-  drawTimeline($("timeline"), trial.periods, trial.duration_s ?? elapsed + 1, elapsed);
-  $("clock").textContent = clock(elapsed) + (trial.duration_s ? ` / ${clock(trial.duration_s)}` : "");
-  $("leader").replaceChildren(leader >= 0 ? fishBadge(trial.colours, leader) : "none is clear");
-  $("stimulus").replaceChildren(...describe(stimulus));
+  if (pictures++ % PICTURES_PER_CHART === 0 || !glimpse) showNumbers(network, stimulus);
 
   const readouts = Object.entries(health.assess(snapshot, rig.phase === "running" || rig.phase === "paused"));
   for (const [id, [text, trouble]] of readouts) Object.assign($(id), { textContent: text, className: trouble ? "bad" : "" });
@@ -56,6 +51,17 @@ function show(snapshot, picture) {
   showTrouble(refusal, ...unseen, ...readouts.map(([, [, trouble]]) => trouble));
   showPhase(rig.phase, rig.phase === "running" && !trial.live ? "Replaying" : PHASES[rig.phase]);
   listEvents();
+}
+
+function showNumbers(network, stimulus) {
+  const now = network?.time_s ?? 0;
+  for (const chart of charts) chart.draw(history, [Math.max(now - CHART_S, 0), Math.max(now, CHART_S)], network);
+  drawMatrix($("matrix"), trial.colours, network, scale);
+  const elapsed = Math.max(now - rig.paused_s, 0);
+  drawTimeline($("timeline"), trial.periods, trial.duration_s ?? elapsed + 1, elapsed);
+  $("clock").textContent = clock(elapsed) + (trial.duration_s ? ` / ${clock(trial.duration_s)}` : "");
+  $("leader").replaceChildren(network?.leader >= 0 ? fishBadge(trial.colours, network.leader) : "none is clear");
+  $("stimulus").replaceChildren(...describe(stimulus));
 }
 
 function describe(stimulus) {

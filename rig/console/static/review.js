@@ -60,7 +60,7 @@ function list(newest) {
   ledger = newest;
   const row = (properties, time, ...content) =>
     element("li", {}, element("button", properties, element("time", {}, clock(time, 1)), ...content));
-  $("doubts").textContent = `Doubtful encounters: ${ledger.unsettled || "none"} left`;
+  $("doubts").textContent = session.imported ? "An import's encounters aren't scored" : `Doubtful encounters: ${ledger.unsettled || "none"} left`;
   $("encounters").replaceChildren(
     ...ledger.encounters.map(({ fish, other, doubt, time_s: time }, k) => {
       const properties = { className: doubt ? "" : "settled", ariaCurrent: k === current, onclick: inTurn(() => visit(k)) };
@@ -182,7 +182,7 @@ $("done").onclick = inTurn(async () => {
 });
 window.addEventListener("resize", draw);
 
-$("title").textContent = `${session.folder} · ${session.tracks} tracks`;
+$("title").textContent = `${session.folder} · ${session.imported ? "imported" : session.tracks} tracks`;
 showTrouble(session.notice);
 await call("ledger").then(list, (error) => showTrouble(explain(error)));
 go(0);

@@ -138,7 +138,7 @@ for (let shown = null; !done; await sleep(busy ? 1000 : PERIOD_MS)) {
   try {
     const view = await call("picture", (shown = $("moment").valueAsNumber));
     camera = await decodePicture(view.picture);
-    showExposure(view);
+    if (!busy) showExposure(view); // the projector's spots would set a sharpness that no floor reaches
     redraw();
   } catch (error) {
     if (!done) showTrouble(explain(error));
