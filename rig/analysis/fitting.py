@@ -63,7 +63,7 @@ def fit_segment(
         raise UserError(f"The network can't be fitted: {error}.") from None
     if segment.patch:
         untested = Leader(-1, math.nan, np.full(manifest.fish, np.nan))
-        summary = replace(summary, interaction_p=math.nan, leader=untested, notes=(*summary.notes, PATCH))
+        summary = replace(summary, interaction_p=math.nan, leader=untested, notes=(PATCH, *summary.notes))
     name, tank = recording.session.folder.name, manifest.calibration
     return Fit(name, segment, tank.unit, tank.arena, recording.positions[frames], summary)
 

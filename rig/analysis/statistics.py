@@ -119,9 +119,9 @@ def paper_tests(periods: pl.DataFrame, fish: pl.DataFrame, conditions: Sequence[
     return _table(rows, schema, "kruskal_h", "kruskal_p", "dunn_p_bonferroni")
 
 
-def beyond_chance(count: int, tests: int, level: float = LEVEL) -> bool:
-    """Whether so many of these tests would seldom fire if each did so by chance alone."""
-    return tests > 0 and stats.binomtest(count, tests, level, "greater").pvalue <= LEVEL + 1e-9
+def beyond_chance(count: int, tests: int, rate: float) -> bool:
+    """Whether so many of these tests would seldom fire if each did so by chance, at this rate."""
+    return stats.binomtest(count, tests, rate, "greater").pvalue <= LEVEL
 
 
 def _long(periods: pl.DataFrame) -> pl.DataFrame:

@@ -13,7 +13,10 @@ from rig.report import period_figures, speed_figures, study_figures
 from rig.report.style import STYLE, Colours, Sheet, Unsupported, condition_colours
 
 NETWORK_PAPER, SPEED_PAPER = "Kawashima et al., figure", "Bode and Seitz, figure"
-STARS = "Brackets are Dunn's test with Bonferroni's correction: * p < 0.05, ** p < 0.01, *** p < 0.001."
+STARS = (
+    "Any brackets are Dunn's test with Bonferroni's correction: one star for p below 0.05, two for 0.01, "
+    "three for 0.001."
+)
 
 
 class Plate(NamedTuple):
@@ -87,7 +90,8 @@ PLATES = {
         Plate(
             period_figures.paths,
             "The fish's paths",
-            "The tank from above. A circle marks where each fish was last seen.",
+            "The tank from above; for imported tracks, the area that they cover. A circle marks where each "
+            "fish was last seen.",
             f"{SPEED_PAPER} 1",
         ),
         Plate(

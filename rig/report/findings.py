@@ -15,6 +15,9 @@ OTHER_MEASURES = {
     "polarisation": "polarisation",
     "neighbour_distance": "the distance to the nearest neighbour",
 }
+# The tests of one period fire by chance up to this many times as often as their level says. A large study
+# would take that excess for a finding.
+FALSE_ALARMS = 2
 VERDICTS = {"higher": "higher", "lower": "lower", "unclear": "no clear change"}
 
 
@@ -46,9 +49,9 @@ def _stimulus(cohort: Cohort) -> Iterator[str]:
         yield "The fish followed the stimulus."
     elif top["verdict"] == "unclear":
         yield "No condition clearly changed how much the fish followed the stimulus."
-    blank = " (nothing shown, so mere circling)" if cohort.blank_control else ""
+    blank = ", where nothing was shown," if cohort.blank_control else ""
     shares = (
-        "A fish is steered by its neighbours, by the stimulus and by itself. The stimulus's share was "
+        "Of all that steers a fish, the share along the stimulus's direction was "
         f"{top['control_mean']:.0%} in {cohort.control}{blank} and {top['mean']:.0%} in {top['condition']}"
     )
     if top["verdict"] is None:
@@ -67,8 +70,11 @@ def _stimulus(cohort: Cohort) -> Iterator[str]:
     for row in (
         _comparisons(cohort, "h_stim").filter(condition=top["condition"]).drop_nulls("verdict").to_dicts()
     ):
-        how = {"higher": "more", "lower": "less", "unclear": "not clearly more or less"}[row["verdict"]]
-        yield f"The fish of a group responded {how} alike in {row['condition']} than in {cohort.control}"
+        how = {"higher": "more", "lower": "less", "unclear": "not clearly more"}[row["verdict"]]
+        yield (
+            f"The fish of a group were {how} alike in following it in {row['condition']} than in "
+            f"{cohort.control}"
+        )
         yield (
             f"(H_stim {number(row['mean'])} against {number(row['control_mean'])}; "
             f"{p_clause(row['p_holm'])})."
@@ -91,53 +97,40 @@ def _interaction(cohort: Cohort) -> Iterator[str]:
     if cohort.kind.fish < 2:
         return
     if p_values.is_empty():
-        yield (
-            "Whether the fish responded to each other could not be tested; the notes on data quality say why."
-        )
+        yield "Whether the fish responded to each other could not be tested; see the notes on data quality."
         return
-    count = int((p_values <= LEVEL).sum())
-    if beyond_chance(count, len(p_values)):
-        yield (
-            "The fish responded to each other: they turned towards their neighbours more than chance explains"
-        )
+    found, evidence = _over_periods(p_values, LEVEL)
+    if found:
+        yield "The fish responded to each other: they turned towards their neighbours more than chance"
+        yield f"explains ({evidence})."
     else:
-        yield "There is no clear sign that the fish turned towards each other"
-    yield f"({p_clause(p_values[0])})." if len(p_values) == 1 else f"({_tally(count, len(p_values), LEVEL)})."
+        yield f"There is no clear sign that the fish turned towards each other ({evidence})."
+    if "patch" in cohort.tables["periods"]["pattern"]:
+        yield "Periods with a patch are not tested for this, for a leader or for speed matching."
 
 
 def _leadership(cohort: Cohort) -> Iterator[str]:
     tested = cohort.chosen("periods").drop_nulls("leader_confidence")
     if tested.is_empty():
         return
-    led, level = tested.drop_nulls("leader"), 1 - cohort.settings.network.leader_confidence
-    tally = (
-        _tally(len(led), len(tested), level)
-        if len(tested) > 1
-        else p_clause(1 - tested["leader_confidence"][0])
+    found, evidence = _over_periods(
+        1 - tested["leader_confidence"], 1 - cohort.settings.network.leader_confidence
     )
-    if len(led) and (len(tested) == 1 or beyond_chance(len(led), len(tested), level)):
-        who = f"fish {led['leader'][0]}" if len(tested) == 1 else "one fish"
+    if found:
+        who = f"fish {tested['leader'][0]}" if len(tested) == 1 else "one fish"
         yield (
-            f"The others turned towards {who} more than towards the rest, which is the sign of a leader "
-            f"({tally})."
+            f"The others turned towards {who} more than towards the rest, the sign of a leader ({evidence})."
         )
         # A long recording shows the slightest lead, so its size must stand beside the verdict.
-        keys = ["session", "place"]
-        shares = cohort.chosen("fish").with_columns(
-            share=pl.col("influence") / pl.sum("influence").over(keys)
+        edges = cohort.tables["edges"].join(tested.select("session", "place", "leader"), ["session", "place"])
+        pulls = edges.filter(pl.col("fish") != pl.col("source")).group_by(
+            pl.col("source") == pl.col("leader")
         )
-        held = (
-            shares.join(led, left_on=[*keys, "fish"], right_on=[*keys, "leader"])
-            .select(pl.mean("share"))
-            .item()
-        )
-        if held is not None:
-            yield (
-                f"That fish held {held:.0%} of the influence, where an equal share is "
-                f"{1 / cohort.kind.fish:.0%}."
-            )
+        means = dict(pulls.agg(pl.mean("turning_pull")).drop_nulls().iter_rows())
+        if means.get(True, 0) > means.get(False, 0) > 0:
+            yield f"Its pull was {means[True] / means[False]:.1f} times the average of theirs."
     else:
-        yield f"There is no clear sign of a leader ({tally})."
+        yield f"There is no clear sign of a leader ({evidence})."
     if tested["h_influ"].count():
         yield (
             "The evenness of influence, H_influ, averaged "
@@ -171,7 +164,7 @@ def _presets(cohort: Cohort) -> Iterator[str]:
     yield "so quote these with care:"
     clauses = [
         f"{MEASURES[measure].title} in {listed(rows['condition'])} "
-        f"({VERDICTS[ours]} by {chosen}, {VERDICTS[theirs]} by {other})"
+        f"({VERDICTS[ours]} with {chosen}, {VERDICTS[theirs]} with {other})"
         for (measure, ours, theirs), rows in differing.group_by(
             "measure", "verdict", "verdict_other", maintain_order=True
         )
@@ -188,5 +181,13 @@ def _changes(rows: pl.DataFrame) -> str:
     return " but ".join(f"{verdict} in {listed(names)}" for verdict, names in labels.items() if names)
 
 
-def _tally(count: int, periods: int, level: float) -> str:
-    return f"found in {count} of {periods} periods tested; chance gives about {level * periods:.1f}"
+def _over_periods(p_values: pl.Series, level: float) -> tuple[bool, str]:
+    """Whether a test that was run on each period finds something overall, and the evidence in words."""
+    count, periods = int((p_values <= level).sum()), len(p_values)
+    if periods == 1:
+        return bool(count), p_clause(p_values[0])
+    rate = min(FALSE_ALARMS * level, 1)
+    evidence = (
+        f"found in {count} of {periods} periods, where chance would average {rate * periods:.1f} at most"
+    )
+    return beyond_chance(count, periods, rate), evidence

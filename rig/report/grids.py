@@ -64,22 +64,41 @@ def quality(cohort: Cohort) -> Grid:
     )
 
 
-def conditions(cohort: Cohort) -> Grid:
-    means = cohort.chosen("group_means").group_by("condition", "measure").agg(pl.mean("value"))
-    values = {(label, measure): value for label, measure, value in means.iter_rows()}
-
-    def mean_of(measure: str) -> Cell:
-        return lambda row: number(values.get((row["condition"], measure)))
-
+def design(cohort: Cohort) -> Grid:
     columns: dict[str, Cell] = {
         "Condition": _cell("condition"),
-        "Shown": lambda row: f"dots, {speed:.4g}°/s" if (speed := row["rotation_deg_s"]) else row["pattern"],
+        "Shown": _cell("pattern"),
+        "Rotation (°/s)": _cell("rotation_deg_s", lambda speed: f"{speed:.4g}" if speed else None),
         "Groups": _cell("groups"),
         "Periods": _cell("periods"),
+        "Mean place": _cell("mean_place", _tenths),
+        "Analysed (s)": _cell("mean_seconds", _tenths),
     }
-    columns |= {_title(name, cohort): mean_of(name) for name in MEASURES if name in means["measure"]}
-    note = "Means over groups. A period is one showing of a condition, and a positive rotation is clockwise."
-    return _grid("Conditions", note, cohort.design, columns, 2)
+    note = (
+        "A period is one showing of a condition, and its place is its turn in the trial. A positive "
+        "rotation is clockwise."
+    )
+    return _grid("The design", note, cohort.design, columns, 2)
+
+
+def means(cohort: Cohort) -> Grid:
+    keys = ["condition", "preset"]
+    wide = cohort.tables["group_means"].pivot(
+        "measure", index=keys, values="value", aggregate_function="mean"
+    )
+    columns: dict[str, Cell] = {
+        "Condition": _cell("condition"),
+        "Preset": _cell("preset"),
+        **{_title(name, cohort): _cell(name, number) for name in MEASURES if name in wide.columns},
+    }
+    rows = wide.sort(pl.col("condition").cast(pl.Enum(cohort.conditions)), pl.col("preset") != cohort.preset)
+    return _grid(
+        "Means over groups",
+        "Speed, polarisation and distance need no network, and so no preset.",
+        rows,
+        columns,
+        2,
+    )
 
 
 def paired(cohort: Cohort) -> Grid:

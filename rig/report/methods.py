@@ -9,6 +9,7 @@ from rig.analysis.fitting import CHANCE_S
 from rig.analysis.pool import Failed
 from rig.analysis.settings import PAPER_CONDITION_S, PAPER_TRIM_S
 from rig.analysis.statistics import MIN_GROUPS
+from rig.report.findings import FALSE_ALARMS
 from rig.report.wording import counted, listed
 
 REFERENCES = (
@@ -77,7 +78,7 @@ def _network(cohort: Cohort) -> str:
             f"{network.turn_s:g} s, regressed on its neighbours' bearings and headings, the stimulus and "
             "the walls, with errors clustered by fish and second. A leader was named at a confidence of "
             f"{network.leader_confidence:g}, corrected for trying every fish. Counts of periods were set "
-            "against chance by a binomial test."
+            f"against chance by a binomial test, allowing for {FALSE_ALARMS} times each test's level."
         )
     return text
 
@@ -124,11 +125,11 @@ def _speeds(cohort: Cohort) -> str:
         return ""
     settings, test = cohort.speeds.settings, cohort.speeds.pooled
     text = (
-        f"Speeds were smoothed over {settings.smoothing_s:g} s and sampled every {settings.step_s:g} s, at "
-        "moments when every fish was seen. Bode and Seitz's three models were fitted by maximum likelihood: "
-        "one gamma distribution, a hidden Markov model with a fast and a slow state, and one with a third "
-        "state whose mean is the nearest neighbour's speed. Speeds and their SDs were floored at half the "
-        "smallest step that the data can show."
+        f"Positions were smoothed over {settings.smoothing_s:g} s and speeds sampled every "
+        f"{settings.step_s:g} s, at moments when every fish was seen. Bode and Seitz's three models were "
+        "fitted by maximum likelihood: one gamma distribution, a hidden Markov model with a fast and a slow "
+        "state, and one with a third state whose mean is the nearest neighbour's speed. Speeds and their "
+        "SDs were floored at half the smallest step that the data can show."
     )
     if test.chance:
         text += (

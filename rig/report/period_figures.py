@@ -8,6 +8,7 @@ from matplotlib.image import AxesImage
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.ticker import MaxNLocator
 
+from estimator.hmm.observations import nearest_index
 from rig.analysis.fitting import Fit, mean
 from rig.colours import FISH_COLOURS, fish_colour
 from rig.report.style import GREY, INK, PALE, SYMBOLS, Sheet, Unsupported, letter, tank_axes
@@ -18,6 +19,7 @@ STIMULUS = "#d1495b"
 TRAIL_S = 10.0
 WEAKEST_EDGE = 0.25  # of the strongest in a snapshot
 MATRICES = 6
+WEIGHTS_REACH_S = 20  # how far from the peak they may lie, where fish were lost
 
 
 def indices(fit: Fit) -> Sheet:
@@ -61,8 +63,10 @@ def influence(fit: Fit) -> Sheet:
 def weights(fit: Fit) -> Sheet:
     network, frames, times = fit.summary.network, _whole_frames(fit), _times(fit)
     peak = times[frames[network.influence[frames].max(axis=1).argmax()]]
-    first = max(min(peak - MATRICES // 2, times[frames[-1]] - MATRICES + 1), times[frames[0]])
-    shown = np.unique([frames[np.abs(times[frames] - first - k).argmin()] for k in range(MATRICES)])
+    wanted = peak + np.arange(-WEIGHTS_REACH_S, WEIGHTS_REACH_S + 1)
+    nearest = frames[nearest_index(times[frames], wanted)]
+    on_time = np.unique(nearest[np.abs(times[nearest] - wanted) < 0.1])
+    shown = np.sort(on_time[np.argsort(np.abs(times[on_time] - peak))[:MATRICES]])
     sheet, top = Sheet(1.65, "compressed"), max(float(network.weights[shown].max()), 1e-9)
     panels = sheet.panels(MATRICES, sharey=True)
     for spare in panels[len(shown) :]:

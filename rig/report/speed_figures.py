@@ -19,6 +19,7 @@ from rig.report.style import (
     Sheet,
     Unsupported,
     condition_axis,
+    explain,
     letter,
     literal,
     spread,
@@ -58,7 +59,7 @@ def speeds(cohort: Cohort, _: Colours) -> Sheet:
     sheet, edges = Sheet(5.9, "compressed"), figures.speed_edges
     spread_of, joint, *excesses = panels = sheet.panels(2, 2)
     spread_of.stairs(figures.speeds, edges, fill=True, color=PALE, label="Observed")
-    spread_of.plot(_middles(edges), figures.speeds_model_1, "--", color=INK, label="Model 1")
+    spread_of.plot(_middles(edges)[:-1], figures.speeds_model_1[:-1], "--", color=INK, label="Model 1")
     spread_of.set(xlabel=f"Speed {unit}", ylabel="Count", xlim=(0, edges[-1]))
     spread_of.set_box_aspect(1)
     spread_of.legend(loc="upper right")
@@ -77,8 +78,7 @@ def speeds(cohort: Cohort, _: Colours) -> Sheet:
     top = max(10, np.nanmax(np.abs(differences)))
     for axes, excess in zip(excesses, differences, strict=True):
         if np.isnan(excess).all():
-            axes.text(0.5, 0.5, "No null can be trusted here.", ha="center", color=GREY)
-            axes.set_axis_off()
+            explain(axes, "No null can be trusted here.")
         else:
             image = _heat(axes, excess, edges[-1], SymLogNorm(10, vmin=-top, vmax=top), "RdBu_r")
             sheet.colorbar(image, label="Count less chance", format=COUNT, shrink=0.8)
@@ -96,9 +96,8 @@ def states(cohort: Cohort, _: Colours) -> Sheet:
             _cumulative(above, counts, edges, color=BLUE)
             below.stairs(_density(counts, edges), edges, fill=True, color=BLUE, alpha=0.6)
         else:
-            above.text(
-                0.5, 0.5, "Never the likeliest state", ha="center", color=GREY, transform=above.transAxes
-            )
+            explain(above, "This state was never the likeliest.")
+            below.set_axis_off()
         below.set(xlabel=f"Speed ({cohort.kind.unit}/s)", xlim=(0, edges[-1]))
     panels[0].set_ylabel("Cumulative share")
     panels[3].set_ylabel(f"Density (s/{cohort.kind.unit})")
@@ -120,22 +119,23 @@ def social_fish(cohort: Cohort, _: Colours) -> Sheet:
     numbers.set(xlabel="Fish in the social state", ylabel="Moments", ylim=(0.7, None))
     numbers.xaxis.set_major_locator(MaxNLocator(integer=True))
     numbers.yaxis.set_major_formatter(COUNT)
-    by_company = figures.speeds_by_social_neighbours.reshape(cohort.kind.fish, -1, 3).sum(axis=2)[
-        :MOST_PANELS
-    ]
     edges = figures.speed_edges[::3]
-    for company, shade in enumerate(mpl.colormaps["viridis"](np.linspace(0, 0.88, len(by_company)))):
-        if (total := by_company[company].sum()) >= FEWEST_SPEEDS:
-            label = f"{company} (n = {total:,.0f})"
-            curves.plot(_middles(edges), _density(by_company[company], edges), color=shade, label=label)
-    if curves.lines:
-        curves.legend(title="Social nearest neighbours", title_fontsize=7, alignment="left")
+    by_company = figures.speeds_by_social_neighbours.reshape(-1, len(edges) - 1, 3).sum(axis=2)
+    enough = np.flatnonzero(by_company.sum(axis=1) >= FEWEST_SPEEDS)[:MOST_PANELS]
+    for company, shade in zip(
+        enough, mpl.colormaps["viridis"](np.linspace(0, 0.88, len(enough))), strict=True
+    ):
+        label = f"{company} (n = {by_company[company].sum():,.0f})"
+        curves.plot(_middles(edges), _density(by_company[company], edges), color=shade, label=label)
+    if len(enough):
+        curves.legend(
+            title="Social nearest\nneighbours", title_fontsize=7, loc="upper left", bbox_to_anchor=(1, 1)
+        )
         curves.set(
             xlabel=f"Speed ({cohort.kind.unit}/s)", ylabel=f"Density (s/{cohort.kind.unit})", ylim=(0, None)
         )
     else:
-        curves.text(0.5, 0.5, "Too few social moments for a distribution", ha="center", color=GREY)
-        curves.set_axis_off()
+        explain(curves, "Too few social moments for a distribution.")
     letter(panels)
     return sheet
 

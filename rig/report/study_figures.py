@@ -20,6 +20,7 @@ from rig.report.style import (
     Sheet,
     Unsupported,
     condition_axis,
+    explain,
     letter,
     literal,
     spread,
@@ -27,6 +28,7 @@ from rig.report.style import (
 
 HEADLINE = ("stimulus_share", "coordination_share", "h_stim", "h_influ", "speed", "polarisation")
 MOST_BRACKETS = 10
+NO_STIMULUS = "No stimulus is known for these tracks. A conditions.csv in a session gives it one."
 
 
 def effects(cohort: Cohort, colours: Colours) -> Sheet:
@@ -132,12 +134,15 @@ def _differences(axes: Axes, paired: pl.DataFrame, cohort: Cohort, colours: Colo
     condition_axis(axes, others, 18)
 
 
-def _distributions(cohort: Cohort, colours: Colours, table: pl.DataFrame, names: Sequence[str]) -> Sheet:
-    if not (measures := [name for name in names if table[name].count()]):
+def _distributions(cohort: Cohort, colours: Colours, table: pl.DataFrame, measures: Sequence[str]) -> Sheet:
+    if not any(table[measure].count() for measure in measures):
         raise Unsupported(NO_WINDOW)
     sheet, conditions = Sheet(3.0), cohort.conditions
     panels = sheet.panels(len(measures))
     for axes, measure in zip(panels, measures, strict=True):
+        if not table[measure].count():
+            explain(axes, NO_STIMULUS if "stim" in measure else NO_WINDOW)
+            continue
         samples = _by_condition(table, measure, conditions)
         for x, (label, values) in enumerate(samples.items()):
             _box(axes, x, values, colours[label])
@@ -156,7 +161,8 @@ def _distributions(cohort: Cohort, colours: Colours, table: pl.DataFrame, names:
     clear = [tests.filter(measure=measure) for measure in measures]
     if 0 < (levels_needed := max(map(len, clear))) <= MOST_BRACKETS:  # more are left to the table
         for axes, differences in zip(panels, clear, strict=True):
-            _brackets(axes, differences, conditions, levels_needed)
+            if axes.axison:
+                _brackets(axes, differences, conditions, levels_needed)
     letter(panels)
     return sheet
 
@@ -189,11 +195,11 @@ def _brackets(axes: Axes, clear: pl.DataFrame, conditions: Sequence[str], levels
         for one, other, p in clear.select("condition", "other", "dunn_p_bonferroni").iter_rows()
     ]
     low, top = axes.get_ylim()
-    step, ticks = 0.065 * (top - low), [tick for tick in axes.get_yticks() if low <= tick <= top]
+    step, ticks = 0.072 * (top - low), [tick for tick in axes.get_yticks() if low <= tick <= top]
     for level, (left, right, p) in enumerate(sorted(pairs, key=lambda pair: pair[1] - pair[0]), 1):
         y = top + level * step
         axes.plot([left, left, right, right], [y - step / 5, y, y, y - step / 5], color=INK, linewidth=0.6)
         stars = "*" * sum(p < limit for limit in (0.05, 0.01, 0.001))
-        axes.annotate(stars, ((left + right) / 2, y), (0, -1.5), textcoords="offset points", ha="center")
+        axes.annotate(stars, ((left + right) / 2, y), (0, -0.5), textcoords="offset points", ha="center")
     axes.set(yticks=ticks, ylim=(low, top + (levels + 0.6) * step))
     axes.spines["left"].set_bounds(low, top)

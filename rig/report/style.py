@@ -10,6 +10,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.patches import Ellipse, Rectangle
 
 from calibration import Arena
@@ -17,13 +18,17 @@ from calibration import Arena
 Colours = dict[str, str]  # by condition
 WIDTH_IN = 7.2
 INK, GREY, PALE = "#1d2733", "#7d8590", "#dde1e6"
+FONTS = ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"]
+INSTALLED = fontManager.get_font_names()
+FONT = next(name for name in FONTS if name in INSTALLED)  # Matplotlib ships the last
+OTHER_SCRIPTS = ["DejaVu Sans", "Yu Gothic", "Microsoft YaHei", "Arial Unicode MS", "Noto Sans CJK JP"]
 STYLE: Any = {
-    "font.family": "sans-serif",
-    "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
+    "font.family": ["sans-serif", *(name for name in OTHER_SCRIPTS if name in INSTALLED)],
+    "font.sans-serif": FONTS,
     "font.size": 8,
     "mathtext.fontset": "custom",
-    **dict.fromkeys(["mathtext.rm", "mathtext.cal"], r"sans\-serif"),
-    "mathtext.it": r"sans\-serif:italic",
+    **dict.fromkeys(["mathtext.rm", "mathtext.cal"], FONT),
+    "mathtext.it": f"{FONT}:italic",
     "text.usetex": False,
     "axes.titlesize": 8,
     "axes.titlelocation": "left",
@@ -60,9 +65,14 @@ class Sheet(Figure):
         with mpl.rc_context(STYLE):
             super().savefig(*arguments, **options)
 
-    def _repr_svg_(self) -> str:
+    def svg(self) -> str:
         self.savefig(text := io.StringIO(), format="svg", metadata={"Date": None})
-        return text.getvalue()
+        # Text with a subscript names only the font found here, which a reader may lack.
+        return text.getvalue().replace(
+            f"font-family: '{FONT}';", f"font-family: '{FONT}', Arial, sans-serif;"
+        )
+
+    _repr_svg_ = svg
 
     def panels(self, columns: int, rows: int = 1, **options: Any) -> list[Axes]:
         return list(self.subplots(rows, columns, squeeze=False, **options).ravel())
@@ -88,6 +98,14 @@ def letter(panels: Sequence[Axes], titles: Sequence[str] = ()) -> None:
             axes.annotate(
                 titles[number], (1, 0), (5, 0), xycoords=mark, textcoords="offset points", va="bottom"
             )
+
+
+def explain(axes: Axes, why: str) -> None:
+    """In place of a panel that the data can't give."""
+    axes.text(
+        0.5, 0.5, textwrap.fill(why, 32), ha="center", va="center", color=GREY, transform=axes.transAxes
+    )
+    axes.set_axis_off()
 
 
 def condition_axis(axes: Axes, conditions: Sequence[str], room: int = 24) -> None:

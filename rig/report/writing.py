@@ -48,9 +48,8 @@ def _write_figures(cohort: Cohort, colours: Colours, folder: Path, prefix: str) 
         except Unsupported as reason:
             drawings[name] = str(reason)
             continue
-        svg = folder / f"{prefix}{name}.svg"
-        sheet.savefig(svg, metadata={"Date": None})
+        drawings[name] = drawn = Drawn(prefix + name, sheet.svg().encode())
+        (folder / f"{drawn.file}.svg").write_bytes(drawn.svg)
         sheet.set_layout_engine("none")  # laying it out is half of the work, and is done
-        sheet.savefig(svg.with_suffix(".pdf"), metadata={"CreationDate": None})
-        drawings[name] = Drawn(svg.stem, svg.read_bytes())
+        sheet.savefig(folder / f"{drawn.file}.pdf", metadata={"CreationDate": None})
     return drawings

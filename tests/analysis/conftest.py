@@ -22,11 +22,11 @@ def quick():
 
 @pytest.fixture(scope="session")
 def make_session():
-    def make(folder, conditions, fish=5, seed=0, group=None, **protocol):
+    def make(folder, conditions, fish=5, seed=0, group=None, leader_pull=1, **protocol):
         experiment = Experiment(
             fish=fish,
             subjects=Subjects(group=group),
-            camera=VirtualCamera(fps=20, seed=seed),
+            camera=VirtualCamera(fps=20, seed=seed, leader_pull=leader_pull),
             protocol=Protocol(conditions=tuple(conditions), **protocol),
         )
         return simulate(experiment, folder)

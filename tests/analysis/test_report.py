@@ -113,8 +113,17 @@ def test_the_command_reports_on_real_fish(shoalrig, shared_data, tmp_path):
     )
     (tmp_path / "all/broken").mkdir()
     (tmp_path / "all/broken/session.json").write_text("{")
-    changes = ["--set", "surrogates=19", "--set", "speeds.surrogates = 19", "--set", "speeds.other_steps_s=2"]
-    done = shoalrig("analyze", tmp_path / "all", "--out", tmp_path / "out", *changes)
+    options = [
+        "--workers",
+        1,
+        "--set",
+        "surrogates=19",
+        "--set",
+        "speeds.surrogates = 19",
+        "--set",
+        "speeds.other_steps_s=2",
+    ]
+    done = shoalrig("analyze", tmp_path / "all", "--out", tmp_path / "out", *options)
     assert "1 session of 8 fish" in done.stdout and "Left out broken" in done.stderr
     assert "speeds.surrogates=19" in Page(tmp_path / "out/report.html").text
     assert len(pl.read_csv(tmp_path / "out/tables/edges.csv")) == 64

@@ -40,7 +40,8 @@ def test_paired_test_equals_the_textbook_formulas():
     assert sorted(found["p_holm"]) == pytest.approx([2 * small, max(2 * small, large)])
 
 
-def test_repeating_the_same_fish_raises_no_false_alarms():
+def test_repeating_the_same_fish_raises_no_false_alarms(monkeypatch):
+    monkeypatch.setattr("gc.collect", int)  # statsmodels collects garbage at every correction
     rng = np.random.default_rng(1)
 
     def independent_measures():

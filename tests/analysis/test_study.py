@@ -27,6 +27,12 @@ def test_what_was_planted_is_found(study):
     assert study.tables["sessions"]["doubtful_encounters"].count() == 0  # not assessed, which isn't none
 
 
+def test_a_leader_is_claimed_only_where_one_was_planted(study, make_session, tmp_path):
+    make_session(tmp_path / "led", [Condition(label="S", seconds=60, speed_deg_s=34)], leader_pull=10)
+    assert "towards fish 1 more than" in " ".join(findings(rig.analyze(tmp_path, BARE, workers=1).cohorts[0]))
+    assert "no clear sign of a leader" in " ".join(findings(study.cohorts[0]))
+
+
 def test_a_period_is_trimmed_and_fitted_alone(study, trials):
     row = study.tables["periods"].filter(session="trial8", place=2, preset="kawashima2023").row(0, named=True)
     assert (row["start_s"], row["end_s"]) == pytest.approx((26 + 1.5, 50 - 1.5))
