@@ -6,6 +6,7 @@ from scipy.optimize import linear_sum_assignment
 
 from tracker.detections import Detections
 
+CONFIDENCE_WEIGHT = 5.0
 UNSEEN_COST = 11.0  # a track would rather go unseen than take a detection that costs more
 
 
@@ -21,7 +22,7 @@ def costs(
 ) -> np.ndarray:
     """(tracks, detections), for tracks given by their predicted poses."""
     poses = predicted / body_length, found.keypoints / body_length
-    return _surprise(*poses, speed / body_length, unseen_s) - 2.5 * np.log(found.confidence)
+    return _surprise(*poses, speed / body_length, unseen_s) - CONFIDENCE_WEIGHT * np.log(found.confidence)
 
 
 @numba.njit(cache=True)
@@ -57,7 +58,7 @@ def _surprise(
         elapsed = min(unseen_s[track], 0.3)
         sd_along = 0.04 + elapsed * (1.5 + 0.3 * speed[track])
         sd_aside = 0.04 + elapsed * (0.8 + 0.15 * speed[track])
-        sd_turn = 0.15 + elapsed * 5
+        sd_turn = 0.1 + elapsed * 4
         vagueness = np.log(sd_along * sd_aside / 0.06**2)
         for other in range(len(found)):
             dx, dy = found[other, 1, 0] - pose[1, 0], found[other, 1, 1] - pose[1, 1]
@@ -68,6 +69,6 @@ def _surprise(
             along = dx * np.cos(course) + dy * np.sin(course)
             aside = dy * np.cos(course) - dx * np.sin(course)
             moved = (along / (sd_along * (1.5 if along > 0 else 1.0))) ** 2 + (aside / sd_aside) ** 2
-            turned = min(1.5 * np.log1p((turn / sd_turn) ** 2 / 2), 4.0)  # the cap forgives head for tail
+            turned = min(1.5 * np.log1p((turn / sd_turn) ** 2 / 2), 5.0)  # the cap forgives head for tail
             cost[track, other] = vagueness + 2.5 * np.log1p(moved / 3) + turned
     return cost

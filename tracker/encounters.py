@@ -13,7 +13,7 @@ from tracker.appearance import Gallery
 CLOSE = 0.8  # body lengths between centres
 VERDICT_S = 0.7  # for which two fish are watched after they part
 LEAST_RISK = 0.002  # motion is never surer than this
-LOOKS_WEIGHT = 0.6  # an error in the looks lasts, so many frames are worth no more than one
+LOOKS_WEIGHT = 1.0  # an error in the looks lasts, so many frames are worth no more than one
 FULL_EVIDENCE_S = 0.3
 SURE_OF_SWAP = 0.85
 

@@ -45,7 +45,9 @@ class FrameDetector:
 
         confidence = cells[:, 4 : 4 + self._classes].max(axis=1)
         boxes = np.column_stack([cells[:, :2] - cells[:, 2:4] / 2 - (left, top), cells[:, 2:4]]) / scale
-        kept = np.array(cv2.dnn.NMSBoxes(boxes.tolist(), confidence.tolist(), LEAST_CONFIDENCE, SAME_BOX), int)
+        kept = np.array(
+            cv2.dnn.NMSBoxes(boxes.tolist(), confidence.tolist(), LEAST_CONFIDENCE, SAME_BOX), int
+        )
         if not len(kept):
             return NOTHING
         if self._keypoints[0] < 2:

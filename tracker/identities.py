@@ -3,10 +3,17 @@
 import numpy as np
 
 from tracker.association import assign
-from tracker.tracks import SPARE
+from tracker.tracks import MOVED, SPARE
 
 PROVEN_SIGHTINGS = 3
 FASTEST = 25.0  # body lengths a second that a lost fish may have covered
+
+
+def credible(tracks: np.ndarray, body_length: float) -> np.ndarray:
+    """Which tracks are on fish: those that have swum, or have looked as much like a fish as the others do."""
+    fish = tracks["best_trust"][tracks["identity"] != SPARE]
+    usual = np.sort(fish)[len(fish) * 2 // 3] if len(fish) else 1.0
+    return (tracks["range"] > MOVED * body_length) | (tracks["best_trust"] > max(usual - 0.17, 0.6))
 
 
 def hand_over(tracks: np.ndarray, fish: int, time_s: float, body_length: float) -> np.ndarray:
@@ -21,15 +28,19 @@ def hand_over(tracks: np.ndarray, fish: int, time_s: float, body_length: float) 
     holder, spare = tracks[holders][:, None], tracks[proven][None]
     distance = np.linalg.norm(holder["pose"][..., 1, :] - spare["pose"][..., 1, :], axis=2) / body_length
     unseen_s = time_s - holder["seen_at"]
-    alive = (spare["range"] > 0.3 * body_length) | (spare["trust"] > 0.8)
+    alive = credible(tracks, body_length)[proven][None]
 
     # What was already in view beside a fish is not that fish, unless the fish stays away for long.
     newcomer = (spare["born_at"] > holder["seen_at"] - 0.15) | (unseen_s > 1.0)
     returned = (unseen_s > 0) & newcomer & alive & (distance < 1 + FASTEST * unseen_s)
-    never_moved = (holder["range"] < 0.3 * body_length) & (spare["range"] > 2 * body_length)
-    outclassed = (spare["sightings"] > 15) & alive & (spare["trust"] > holder["trust"] + 0.3)
-    cost = np.where(returned, distance, np.where(never_moved | outclassed, 1e3 + holder["trust"], np.inf))
-    replaced, heirs = assign(cost, 2e3)
+    never_moved = (holder["range"] < MOVED * body_length) & (spare["range"] > 2 * body_length)
+    never_moved |= alive & ~credible(tracks, body_length)[holders][:, None]
+    # A weak track beside a sure spare is on a ghost of it. Further off, the spare must stay sure for longer.
+    outclassed = (
+        alive & (spare["trust"] > holder["trust"] + 0.3) & ((distance < 1.2) | (spare["sightings"] > 15))
+    )
+    cost = np.where(returned, distance, np.where(never_moved | outclassed, 1e3 + distance, np.inf))
+    replaced, heirs = assign(cost, 1e4)
     tracks["identity"][proven[heirs]] = tracks["identity"][holders[replaced]]
 
     others = np.delete(proven, heirs)

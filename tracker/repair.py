@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-LONGEST_GAP_S = 0.2
+LONGEST_GAP_S = 0.4
 FASTEST = 20.0  # body lengths a second; a fish that seems faster across a gap was another fish or a false one
 
 

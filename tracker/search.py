@@ -76,6 +76,16 @@ def cover(poses: np.ndarray, side: int, body_length: float) -> np.ndarray:
     return (low[:count] + high[:count]) / 2
 
 
+def steadied(centres: np.ndarray, before: np.ndarray, body_length: float) -> np.ndarray:
+    """Tiles stay where they were while that will do: each shift shakes a still fish's pose a little."""
+    if not (len(centres) and len(before)):
+        return centres
+    distance = np.abs(centres[:, None] - before).max(axis=2)
+    return np.where(
+        distance.min(axis=1, keepdims=True) < 0.08 * body_length, before[distance.argmin(axis=1)], centres
+    )
+
+
 def survey(detector: Detector, image: np.ndarray, region: Region, body_length: float) -> Detections:
     """Every sure fish in the arena. Far too slow for each frame of a trial."""
     glimpsed = region.keep_inside(detector.detect(image, region.grid(body_length), body_length))

@@ -45,5 +45,3 @@ class TileDetector:
 def tile_side(body_length: float) -> int:
     """How many pixels of the picture one tile spans."""
     return round(TILE * body_length / FISH_LENGTH)
-
-

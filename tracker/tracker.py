@@ -9,16 +9,16 @@ from tracker.appearance import describe
 from tracker.association import UNSEEN_COST, assign, costs, swap_risks
 from tracker.detections import Detections, Detector
 from tracker.encounters import Encounters, Meeting
-from tracker.identities import hand_over
-from tracker.search import SURE, Region, Sweep, cover, survey
+from tracker.identities import credible, hand_over
+from tracker.search import SURE, Region, Sweep, cover, steadied, survey
 from tracker.sources import Frame
 from tracker.tile_detector import tile_side
-from tracker.tracks import SPARE, TRACK, new_tracks, predict, updated
+from tracker.tracks import MOVED, SPARE, TRACK, new_tracks, predict, updated
 
 SEARCH_TILES = 4  # per frame while a fish is missing: a whole search at once would miss several frames
 PATROL_EVERY = 4  # frames between single search tiles otherwise, in case a track sits on something false
 WATCH_S = 0.5  # a lost fish keeps a tile of its own for this long
-SPARE_HANDICAP = 1.5  # in a close call, the detection goes to the fish
+SPARE_HANDICAP = 4.0  # in a close call, the detection goes to the fish
 LEAP = 0.3  # body lengths from where a fish was expected
 FIRST_STEP_S = 0.03  # supposed to have passed before the first frame by a new clock
 
@@ -48,7 +48,7 @@ class Tracker:
         self._region = Region(calibration)
         self._sweep = Sweep(self._region, body_length)
         self._tracks, self._encounters = np.zeros(0, TRACK), Encounters(fish)
-        self._frames, self._last_step_s = 0, 0.0
+        self._frames, self._last_step_s, self._tiles = 0, 0.0, np.empty((0, 2))
 
     def find_fish(self, image: np.ndarray) -> None:
         """Search the whole picture at once, before the first step. Fish are numbered from left to right."""
@@ -94,6 +94,7 @@ class Tracker:
         seen_at, is_fish = self._tracks["seen_at"], self._tracks["identity"] != SPARE
         watched = predicted[time_s - seen_at < WATCH_S]
         centres = cover(watched, tile_side(self._body_length), self._body_length)
+        self._tiles = centres = steadied(centres, self._tiles, self._body_length)
         lost = is_fish & (seen_at < self._last_step_s)
         if lost.any() or is_fish.sum() < self._fish:
             count = SEARCH_TILES
@@ -113,7 +114,7 @@ class Tracker:
         if not (is_spare.any() or fresh.any()):
             return tracks
         spares = tracks[is_spare]
-        still = (spares["range"] < 0.3 * self._body_length) & (time_s - spares["born_at"] > 0.5)
+        still = (spares["range"] < MOVED * self._body_length) & (time_s - spares["born_at"] > 0.5)
         spares = spares[~still & (time_s - spares["seen_at"] < 0.1)]
         spares = np.concatenate([spares, new_tracks(found.select(fresh), time_s)])
         best = np.argsort(-spares["trust"])[: 3 + self._fish // 4]
@@ -138,11 +139,15 @@ class Tracker:
         # A gap of one frame keeps the estimator from reading a change of identity as a movement.
         withheld = suspect & (np.hypot(*(poses[:, 1] - expected).T) > LEAP * self._body_length)
         withheld[[fish for meeting in meetings if meeting.corrected for fish in meeting[:2]]] = True
+        believed = credible(self._tracks, self._body_length)
+        withheld |= ~self._by_identity(believed, False)
         poses[withheld], confidence[withheld] = np.nan, 0.0
 
-        seen = self._tracks[self._tracks["seen_at"] == time_s]
-        swimming = (seen["range"] > self._body_length) & (seen["trust"] > SURE)
-        swimmers = np.count_nonzero(swimming | ((seen["identity"] != SPARE) & (seen["trust"] > 0.75)))
+        tracks = self._tracks
+        swimming = (tracks["range"] > self._body_length) & (tracks["trust"] > SURE)
+        swimmers = np.count_nonzero(
+            np.where(tracks["identity"] == SPARE, swimming, believed) & (tracks["seen_at"] == time_s)
+        )
         return Sighting(poses, confidence, int(swimmers), meetings)
 
     def _seen(self, time_s: float, field: str, otherwise: float) -> np.ndarray:

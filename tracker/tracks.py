@@ -13,6 +13,7 @@ TRACK = np.dtype(
         ("seen_at", np.float64),
         ("confidence", np.float64),  # of the last detection
         ("trust", np.float64),  # running mean of the confidence
+        ("best_trust", np.float64),
         ("sightings", np.int64),
         ("born_at", np.float64),
         ("birthplace", np.float64, 2),
@@ -20,15 +21,17 @@ TRACK = np.dtype(
     ],
     align=True,
 )
-GLIDE_S = 0.15  # an unseen fish is expected to slow down over this long
-VELOCITY_S = 0.02  # time constant of the velocity's smoothing
+MOVED = 0.5  # body lengths; the detection of a still thing wanders less
+TRUST_S = 0.1
+GLIDE_S = 0.3  # an unseen fish is expected to slow down over this long
+VELOCITY_S = 0.04  # time constant of the velocity's smoothing
 
 
 def new_tracks(found: Detections, time_s: float) -> np.ndarray:
     tracks = np.zeros(len(found.confidence), TRACK)
     tracks["identity"] = SPARE
     tracks["pose"], tracks["birthplace"] = found.keypoints, found.keypoints[:, 1]
-    tracks["confidence"] = tracks["trust"] = found.confidence
+    tracks["confidence"] = tracks["trust"] = tracks["best_trust"] = found.confidence
     tracks["seen_at"] = tracks["born_at"] = time_s
     tracks["sightings"] = 1
     return tracks
@@ -48,6 +51,8 @@ def updated(tracks: np.ndarray, found: Detections, time_s: float) -> np.ndarray:
     tracks["velocity"] += (velocity - tracks["velocity"]) * -np.expm1(-elapsed / VELOCITY_S)
     tracks["pose"], tracks["confidence"], tracks["seen_at"] = found.keypoints, found.confidence, time_s
     tracks["sightings"] += 1
-    tracks["trust"] += (found.confidence - tracks["trust"]) / np.minimum(tracks["sightings"], 20)
+    memory = np.minimum(tracks["sightings"], 1 + TRUST_S / elapsed[:, 0])
+    tracks["trust"] += (found.confidence - tracks["trust"]) / memory
+    tracks["best_trust"] = np.maximum(tracks["best_trust"], tracks["trust"])
     tracks["range"] = np.maximum(tracks["range"], np.hypot(*(centres - tracks["birthplace"]).T))
     return tracks

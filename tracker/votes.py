@@ -11,10 +11,10 @@ from tracker.detections import Detections
 from tracker.tiles import TILE
 
 LEAST_VOTE = 0.1
-QUORUM = 4  # a fish's confidence is the mean of its best this many votes, with 0 for missing ones
+QUORUM = 6  # a fish's confidence is the mean of its best this many votes, with 0 for missing ones
 LEAST_CONFIDENCE = 0.12
 SAME_POSE = 0.11  # body lengths between keypoints, on average
-SAME_BODY = 0.07  # body lengths between one pose's front and another's spine
+SAME_BODY = 0.09  # body lengths between one pose's front and another's spine
 
 
 def count_votes(cells: np.ndarray, corners: np.ndarray, scale: float, body_length: float) -> Detections:
@@ -78,7 +78,9 @@ def _explained(pose: np.ndarray, surer: np.ndarray, body_length: float) -> bool:
         if abs(pose[1] - other[1]) < 0.5 * body_length:
             off = 0.0
             for point in (pose[0], pose[1], (2 * pose[1] + pose[2]) / 3):
-                off += min(_off_line(point, other[1], other[0]), _off_line(point, other[1], other[2])) / 3
+                off = max(
+                    off, min(_off_line(point, other[1], other[0]), _off_line(point, other[1], other[2]))
+                )
             if off < SAME_BODY * body_length:
                 return True
     return False

@@ -1,5 +1,7 @@
 """The tracker on drawn scenes whose truth is known."""
 
+from itertools import islice
+
 import cv2
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from tracker.models import load_detector
 from tracker.repair import bridge_gaps, true_order
 from tracker.search import Region, measure_body_length
 from tracker.sources import Frame
+from tracker.sources.footage import open_footage
 from tracker.tracker import SEARCH_TILES, Tracker
 
 SIZE, LENGTH, FPS = (480, 360), 50.0, 30
@@ -91,6 +94,16 @@ def test_a_hidden_fish_is_unseen_and_is_found_again_far_away_within_the_tile_bud
     assert counting.most <= 3 + SEARCH_TILES
 
 
+def test_clutter_is_not_taken_for_a_fish_that_is_not_there(detector, shared_data):
+    """This clip has 98 fish, and two joints in the tank's wall that look a little like one."""
+    frames = list(islice(open_footage(shared_data / "school-100" / "school.mp4").frames(), 15))
+    tracker = Tracker(detector, Calibration.overhead((1024, 1024)), 100, 34.0)
+    tracker.find_fish(frames[0].image)
+    positions = np.array([tracker.step(frame).positions for frame in frames])
+    assert np.isfinite(positions[-1, :, 0]).sum() >= 94
+    assert np.nanmax(np.linalg.norm(positions - 512, axis=2)) < 440
+
+
 def test_two_tracks_never_sit_on_one_fish(detector):
     images = [
         picture([(100 + 4 * k, 180, 0), (100 + 4 * k, 200, 0) if k < 15 else None], k) for k in range(60)
@@ -126,7 +139,7 @@ def test_only_short_and_plausible_gaps_are_bridged():
     times = np.arange(40) / FPS
     truth = np.stack([100 * times, 0 * times], axis=1)[:, None] + [(0, 0), (0, 50)]
     gappy = truth.copy()
-    gappy[[0, 5, 6, *range(15, 30)], 0] = gappy[10, 1] = np.nan
+    gappy[[0, 5, 6, *range(15, 31)], 0] = gappy[10, 1] = np.nan
     gappy[11:, 1] += 300
     expected = gappy.copy()
     expected[5:7, 0] = truth[5:7, 0]
