@@ -74,8 +74,16 @@ def false_leaders() -> list[tuple[str, str, str]]:
         ("No true leader: one is named, without a stimulus", f"{blank.mean():.1f}% of the time", ""),
         ("No true leader: one is named, while targeting", f"{targeted.mean():.1f}% of the time", ""),
         ("Added by targeting", mean_with_interval(targeted - blank, " points"), "none"),
-        ("A patch held on one of five equals: it is named", f"{named:.1%} of the time", "no more than any other"),
-        ("Its share of the influence meanwhile", f"{influence[1] / influence.sum():.0%}", "20% without a patch"),
+        (
+            "A patch held on one of five equals: it is named",
+            f"{named:.1%} of the time",
+            "no more than any other",
+        ),
+        (
+            "Its share of the influence meanwhile",
+            f"{influence[1] / influence.sum():.0%}",
+            "20% without a patch",
+        ),
     ]
 
 

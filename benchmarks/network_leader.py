@@ -1,5 +1,7 @@
 """Does the leader signal name a planted leader, and keep quiet among equals?"""
 
+from itertools import product
+
 import numpy as np
 
 from benchmarks.network_schools import FIRST_SEED, FPS, MODERATE_DEG_S, steering
@@ -30,10 +32,10 @@ def live_rows():
     yield "8× leader of 5 named within 30 s, 200 schools", f"{(named == 0).any(axis=1).mean():.1%}", "≥ 80%"
     yield "  still named at 30 s", f"{(named[:, -1] == 0).mean():.1%}", ""
     yield "  another fish named, share of the time", f"{(named > 0).mean():.1%}", ""
-    for fish in (3, 5, 12):
-        claimed = live(schools(100, fish, 1, 60)) >= 0
+    for fish, deg_s in product((3, 5, 12), (MODERATE_DEG_S, 0)):
+        claimed = live(schools(100, fish, 1, 60, deg_s)) >= 0
         yield (
-            f"{fish} equals: share of the time with a leader, 100 schools for 60 s",
+            f"{fish} equals, dots at {deg_s:.0f}°/s: share of the time with a leader, 100 schools for 60 s",
             f"{claimed.mean():.1%}",
             "≤ 10%",
         )
@@ -68,7 +70,7 @@ def offline_rows():
 
 
 def main():
-    show("Leader: live, under moderate dots", live_rows())
+    show("Leader: live", live_rows())
     show("Leader: offline verdict, 100 schools each", offline_rows())
 
 

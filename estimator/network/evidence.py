@@ -19,8 +19,8 @@ from .turning import ALIGNMENT_SHARE, ALL_BEARINGS, CROWDING, NEIGHBOURS, TURN
 
 MIN_SECONDS = 10
 
-# In simulated schools of 3 to 12 equals a fish's score has this SD, not 1: the model is only approximate.
-_NO_LEADER = NormalDist(0.0, 1.25)
+# The model is approximate: among 3 to 12 simulated equals, a fish's score has an SD of up to this, not 1.
+_NO_LEADER = NormalDist(0.0, 1.4)
 # Fish that start together and follow one stimulus stay in step, which no time shift imitates. Their
 # attraction score lies a little above 0; this SD covers it in simulated schools of 2 to 12.
 _NO_ATTRACTION = NormalDist(0.0, 1.6)

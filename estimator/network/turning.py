@@ -138,7 +138,7 @@ def steering_rows(scene: Scene, frames: NDArray[np.int64], timing: Timing, tank:
             continue
         just_before = frame_before(times, s, max(timing.turn // 3, 1) / timing.fps, timing.fps)
         before = frame_before(times, s, timing.turn / timing.fps, timing.fps)
-        stimulated = False
+        reached = missed = False
         for i in range(fish):
             shake = 0.0
             for u in range(s, t + 1):
@@ -148,14 +148,15 @@ def steering_rows(scene: Scene, frames: NDArray[np.int64], timing: Timing, tank:
             moving = speed * timing.span / timing.fps > 1.5 * shake / (t + 1 - s)
             for axis in range(2):
                 heading[i, axis] = velocities[s, i, axis] / speed if moving else 0.0
-            stimulated |= stimulus[s, i, 0] != 0 or stimulus[s, i, 1] != 0
+            stimulated = stimulus[s, i, 0] != 0 or stimulus[s, i, 1] != 0
+            reached, missed = reached or stimulated, missed or (moving and not stimulated)
+        if reached and missed:  # a patch: a turn towards it, or into it, would pass for following its fish
+            continue
 
         for i in range(fish):
             hx, hy, sx, sy = heading[i, 0], heading[i, 1], stimulus[s, i, 0], stimulus[s, i, 1]
             speed = math.sqrt(velocities[t, i, 0] ** 2 + velocities[t, i, 1] ** 2)
-            # A patch on another fish may be seen from afar, and a turn towards it would pass for following.
-            onlooker = stimulated and sx == 0 and sy == 0
-            if onlooker or not speed > 0 or (hx == 0 and hy == 0):
+            if not speed > 0 or (hx == 0 and hy == 0):
                 continue
             x, y = positions[s, i, 0], positions[s, i, 1]
             ox, oy = (cx - x) / radius, (cy - y) / radius
