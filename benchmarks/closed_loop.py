@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import stats
 
 from benchmarks.report import show
@@ -61,19 +62,30 @@ def targeting() -> list[tuple[str, str, str]]:
 def false_leaders() -> list[tuple[str, str, str]]:
     """Equal fish that are drawn to the patch from anywhere in the tank."""
     conditions = Condition(label="blank", seconds=SECONDS, pattern="blank"), patch(policy="leader")
-    blank, targeted = 100 * np.array(
+    leaders = np.array(
         [
-            [np.mean([n.leader >= 0 for n in trial(seed, c, patch_sight_cm=40)[Network]]) for seed in SEEDS]
+            [[n.leader for n in trial(seed, c, patch_sight_cm=40)[Network]] for seed in SEEDS]
             for c in conditions
         ]
     )
+    blank, targeted = 100 * (leaders >= 0).mean(axis=2)
+    # A patch suspends the test, which draws a chance claim out. What matters is whether it breeds new ones.
+    seconds = (leaders >= 0)[..., ::FPS]
+    quiet = ~sliding_window_view(seconds, 10, axis=2).any(axis=3)
+    claims = (quiet[..., :-1] & seconds[..., 10:]).sum(axis=2)
     forced = [trial(seed, patch(fish=2), patch_sight_cm=40)[Network] for seed in SEEDS[:10]]
     named = np.mean([[n.leader == 1 for n in networks] for networks in forced])
     influence = np.nanmean([[n.influence for n in networks] for networks in forced], axis=(0, 1))
     return [
         ("No true leader: one is named, without a stimulus", f"{blank.mean():.1f}% of the time", ""),
         ("No true leader: one is named, while targeting", f"{targeted.mean():.1f}% of the time", ""),
-        ("Added by targeting", mean_with_interval(targeted - blank, " points"), "none"),
+        ("Time added by targeting", mean_with_interval(targeted - blank, " points"), ""),
+        (
+            "New claims in a trial: without, while targeting",
+            "{:.2f}, {:.2f}".format(*claims.mean(axis=1)),
+            "",
+        ),
+        ("Claims added by targeting", mean_with_interval(claims[1] - claims[0], ""), "none"),
         (
             "A patch held on one of five equals: it is named",
             f"{named:.1%} of the time",

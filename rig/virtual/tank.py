@@ -10,12 +10,14 @@ from rig.experiment.model import VirtualCamera
 from rig.virtual.optics import TANK_CM, true_calibration
 from rig.virtual.scenery import draw_scenery
 from rig.virtual.school import School, planted_leader
-from stimulus.fields import Field, Patch
+from stimulus.fields import Field, Patch, Rotation
 from tracker.drawn_fish import kindred_looks, paint_fish, spine
 
 FISH_PX = 70.0
 FISH_CONTRAST = -0.24  # of the floor's brightness: paler than the dots, as in the paper's rig
+CIRCLING_CM_S = 6.0  # the strongest liking for circling one way, as the flow that would do as much
 NOISE = 1.2  # grey levels
+CLOCKWISE = Rotation((TANK_CM / 2, TANK_CM / 2), True, 0, 0, False)
 
 
 class VirtualTank:
@@ -23,6 +25,8 @@ class VirtualTank:
         self.school = School(fish, settings.seed, TANK_CM, planted_leader(fish, ratio=settings.leader_pull))
         self.optics = true_calibration()
         self._settings, self._time_s = settings, 0.0
+        likings = CIRCLING_CM_S * (2 * np.arange(fish) + 1 - fish) / max(fish - 1, 1)
+        self._circling = np.random.default_rng([settings.seed, 3]).permutation(likings)[:, None]
 
     def swim(self, frame: int, time_s: float, field: Field | None) -> Truth:
         """Move the school on to `time_s`, under the field that is on show."""
@@ -30,6 +34,9 @@ class VirtualTank:
         flow = field.flow(school.positions) if field else np.zeros_like(school.positions)
         if isinstance(field, Patch) and field.visible and self._settings.patch_sight_cm:
             flow += _lure(field, school.positions, self._settings.patch_sight_cm)
+        # As in the paper, each fish has its own way of circling, until the dots overrule it.
+        freedom = np.exp(-np.hypot(*flow.T) / 8)[:, None]
+        flow += freedom * self._circling * CLOCKWISE.direction(school.positions)
         school.step(time_s - self._time_s, flow)
         self._time_s = time_s
         return Truth(
