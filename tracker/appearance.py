@@ -50,6 +50,23 @@ def describe(image: np.ndarray, poses: np.ndarray, body_length: float) -> np.nda
 
 
 @numba.njit(cache=True)
+def contrasts(image: np.ndarray, poses: np.ndarray, body_length: float) -> np.ndarray:
+    """How far each pose's body stands out from the floor beside it, as a share of the brighter of the two."""
+    standing_out = np.zeros(len(poses))
+    for k, (head, centre, _) in enumerate(poses[:, :, 0] + 1j * poses[:, :, 1]):
+        aside = 0.17j * body_length * (head - centre) / (abs(head - centre) + 1e-9)
+        for along in (-0.3, 0.0, 0.3, 0.6):
+            station = centre + along * (head - centre)
+            body, left, right = (
+                _sample(image, station),
+                _sample(image, station + aside),
+                _sample(image, station - aside),
+            )
+            standing_out[k] += max(abs(body - left), abs(body - right)) / (max(body, left, right) + 1) / 4
+    return standing_out
+
+
+@numba.njit(cache=True)
 def _touched(stations: np.ndarray, points: np.ndarray, fish: int, clear: float) -> bool:
     for other, (head, centre, tail) in enumerate(points):
         if other != fish and abs(centre - stations[2]) < 5 * clear:

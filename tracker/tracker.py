@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from calibration import Calibration
-from tracker.appearance import describe
+from tracker.appearance import contrasts, describe
 from tracker.association import UNSEEN_COST, assign, costs, swap_risks
 from tracker.detections import Detections, Detector
 from tracker.encounters import Encounters, Meeting
@@ -19,6 +19,7 @@ SEARCH_TILES = 4  # per frame while a fish is missing: a whole search at once wo
 PATROL_EVERY = 4  # frames between single search tiles otherwise, in case a track sits on something false
 WATCH_S = 0.5  # a lost fish keeps a tile of its own for this long
 SPARE_HANDICAP = 4.0  # in a close call, the detection goes to the fish
+FAINT = 0.35  # of the fish's usual contrast
 LEAP = 0.3  # body lengths from where a fish was expected
 FIRST_STEP_S = 0.03  # supposed to have passed before the first frame by a new clock
 
@@ -48,11 +49,15 @@ class Tracker:
         self._region = Region(calibration)
         self._sweep = Sweep(self._region, body_length)
         self._tracks, self._encounters = np.zeros(0, TRACK), Encounters(fish)
+        self._contrast = 0.0
         self._frames, self._last_step_s, self._tiles = 0, 0.0, np.empty((0, 2))
 
     def find_fish(self, image: np.ndarray) -> None:
         """Search the whole picture at once, before the first step. Fish are numbered from left to right."""
-        found = survey(self._detector, image, self._region, self._body_length).select(slice(self._fish))
+        found = survey(self._detector, image, self._region, self._body_length)
+        contrast = contrasts(image, found.keypoints, self._body_length)
+        self._contrast = float(np.median(contrast[: (self._fish + 1) // 2])) if len(contrast) else 0.0
+        found = found.select(contrast >= FAINT * self._contrast).select(slice(self._fish))
         self._tracks = new_tracks(found.select(np.argsort(found.keypoints[:, 1, 0])), 0.0)
         self._tracks["identity"] = np.arange(len(self._tracks))
         self.step(Frame(0, 0.0, image))  # loads the compiled code, so that the first frame is as quick as any
@@ -71,17 +76,28 @@ class Tracker:
         predicted = predict(tracks, time_s)
         found = self._detector.detect(frame.image, self._choose_tiles(predicted, time_s), length)
         found = self._region.keep_inside(found)
+        contrast = contrasts(frame.image, found.keypoints, length)
 
         cost = costs(predicted, np.hypot(*tracks["velocity"].T), time_s - tracks["seen_at"], found, length)
+        # The detector sees each tile at full contrast, so a smudge or a reflection can look like a fish.
+        # Something faint may carry a track on, but can't start or revive one.
+        faint = contrast < FAINT * self._contrast
+        cost[np.ix_(tracks["seen_at"] < self._last_step_s, faint)] = np.inf
         seen, taken = assign(cost + SPARE_HANDICAP * (tracks["identity"] == SPARE)[:, None], UNSEEN_COST)
         tracks[seen] = updated(tracks[seen], found.select(taken), time_s)
+        if len(taken):
+            self._contrast += 0.02 * (float(contrast[taken].mean()) - self._contrast)
         chosen = np.full(len(tracks), -1)
         chosen[seen] = taken
         risks = swap_risks(self._by_identity(cost, np.inf), self._by_identity(chosen, -1))
         expected = self._by_identity(predicted[:, 1], np.nan)
 
         born = self._by_identity(tracks["born_at"], np.nan)
-        self._tracks = self._renew_spares(hand_over(tracks, self._fish, time_s, length), found, taken, time_s)
+        fresh = (found.confidence > SURE) & ~faint
+        fresh[taken] = False
+        self._tracks = self._renew_spares(
+            hand_over(tracks, self._fish, time_s, length), found.select(fresh), time_s
+        )
         suspect = (risks > 0.1).any(axis=1) | (self._by_identity(self._tracks["born_at"], np.nan) != born)
         meetings = self._review(frame, risks)
         self._frames, self._last_step_s = self._frames + 1, time_s
@@ -104,19 +120,15 @@ class Tracker:
             return centres
         return np.concatenate([centres, self._sweep.next_tiles(count, predicted[lost, 1])])
 
-    def _renew_spares(
-        self, tracks: np.ndarray, found: Detections, taken: np.ndarray, time_s: float
-    ) -> np.ndarray:
+    def _renew_spares(self, tracks: np.ndarray, fresh: Detections, time_s: float) -> np.ndarray:
         """Drop the spares that vanished or never moved, and follow sure detections that no track took."""
         is_spare = tracks["identity"] == SPARE
-        fresh = found.confidence > SURE
-        fresh[taken] = False
-        if not (is_spare.any() or fresh.any()):
+        if not (is_spare.any() or len(fresh.confidence)):
             return tracks
         spares = tracks[is_spare]
         still = (spares["range"] < MOVED * self._body_length) & (time_s - spares["born_at"] > 0.5)
         spares = spares[~still & (time_s - spares["seen_at"] < 0.1)]
-        spares = np.concatenate([spares, new_tracks(found.select(fresh), time_s)])
+        spares = np.concatenate([spares, new_tracks(fresh, time_s)])
         best = np.argsort(-spares["trust"])[: 3 + self._fish // 4]
         return np.concatenate([tracks[~is_spare], spares[best]])
 

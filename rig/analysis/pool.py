@@ -86,7 +86,9 @@ class Pool:
         try:
             from distributed import Client
         except ImportError:
-            raise UserError('--scheduler needs Dask: pip install "shoalrig[cluster]"') from None
+            raise UserError(
+                '--scheduler needs Dask. In the source folder, run: pip install ".[cluster]"'
+            ) from None
         try:
             client = Client(address, timeout=CONNECT_S, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from rig.cli.options import Scheduler, Workers
 from rig.errors import UserError
 
 
@@ -30,13 +31,8 @@ def analyze(
             metavar="TABLE.csv", help="A row for each session's folder: file, group, day and trial."
         ),
     ] = None,
-    workers: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="Processes on this computer. By default, one a core."),
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers see the same files.")
-    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Refit saved sessions, and write a report with both papers' figures, statistics and tidy tables."""
     from rich.console import Console

@@ -1,13 +1,12 @@
 """`shoalrig import`, and the options that it shares with `replay`."""
 
-import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rig.cli.options import Fps, PxPerCm
-from rig.errors import UserError
+from rig.cli.options import Fps, NewSessions, PxPerCm, Scheduler, Workers
 
 if TYPE_CHECKING:
     from rig.session.reader import Session
@@ -30,12 +29,7 @@ SubjectsTable = Annotated[
 
 def import_tracks(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Another tracker's output.")],
-    out: Annotated[
-        Path,
-        typer.Option(
-            metavar="SESSION", help="A new folder for the session. For several trials, where theirs go."
-        ),
-    ],
+    out: NewSessions,
     fps: Fps = None,
     px_per_cm: PxPerCm = None,
     columns: Annotated[
@@ -50,6 +44,8 @@ def import_tracks(
     day: Day = None,
     trial: TrialName = None,
     subjects: SubjectsTable = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Make sessions from idtracker.ai, idTracker, TRex, DeepLabCut, SLEAP, MOTChallenge or any table.
 
@@ -61,35 +57,38 @@ def import_tracks(
     from rig.importing.columns import parse_columns
     from rig.importing.recording import Reading, import_trial
     from rig.importing.trials import Details, Roster, details_of, group_trials
-    from rig.session.manifest import MANIFEST
 
     reading = Reading(fps, px_per_cm, parse_columns(columns) if columns else {}, keep_estimated)
     given = Details(Subjects(group=group, day=day, trial=trial), conditions)
     trials, roster = group_trials(files), Roster(subjects) if subjects else None
-    details = [details_of(one, given, roster) for one in trials]
-    several, failed, console = len(trials) > 1, [], Console(stderr=True)
-    if several and (out / MANIFEST).exists():
-        raise UserError(f"{out} is a session, and these are {len(trials)} trials. Choose another --out.")
-    for one, known in zip(trials, details, strict=True):
-        try:
-            with console.status("Importing"):
-                session = import_trial(one.files, out / one.name if several else out, reading, *known)
-        except UserError as error:
-            if not several:
-                raise
-            print(f"Error: {error}\n", file=sys.stderr)
-            failed.append(one.name)
-        else:
-            _describe(session, one.files)
-    if failed:
-        raise UserError(f"{len(failed)} of {len(trials)} trials were not imported: {', '.join(failed)}.")
+    details = {one.name: details_of(one, given, roster) for one in trials}
+    if len(trials) == 1:
+        with Console(stderr=True).status("Importing"):
+            session = import_trial(trials[0].files, out, reading, *details[trials[0].name])
+        _describe(session)
+        return
+
+    from rig.analysis.pool import Pool
+    from rig.cli.batch import make_sessions
+
+    makers = {
+        one.name: partial(
+            import_trial,
+            [file.absolute() for file in one.files],
+            reading=reading,
+            **details[one.name]._asdict(),
+        )
+        for one in trials
+    }
+    for session in make_sessions(makers, out, Pool(workers, scheduler), "imported"):
+        _describe(session)
 
 
-def _describe(session: "Session", files: list[Path]) -> None:
+def _describe(session: "Session") -> None:
     from rig.bus.messages import Event
     from rig.cli.info import print_summary
 
-    found = session.manifest.found
+    found, files = session.manifest.found, [source.path for source in session.manifest.sources]
     print(f"{'Read':<11}{files[0]}{f' and {len(files) - 1} more' if files[1:] else ''} ({found['format']})")
     print_summary(session)
     notes = [event.text for event in session.messages(Event) if event.kind == "note"]

@@ -39,7 +39,12 @@ ExperimentFile = Annotated[
     Path, typer.Argument(metavar="EXPERIMENT.toml", help="As `shoalrig init` writes it.")
 ]
 SessionFolder = Annotated[Path, typer.Argument(metavar="SESSION", help="A session's folder.")]
-NewSession = Annotated[Path, typer.Option("--out", metavar="SESSION", help="A new folder for the session.")]
+NewSessions = Annotated[
+    Path,
+    typer.Option(
+        "--out", metavar="SESSION", help="A new folder for the session. For several trials, where theirs go."
+    ),
+]
 DatedSession = Annotated[
     Path | None,
     typer.Option(
@@ -58,4 +63,10 @@ PxPerCm = Annotated[
     typer.Option(
         metavar="K", callback=between(0.01, 1e4), help="The scale. Without it, results are in pixels."
     ),
+]
+Workers = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Processes on this computer. By default, one a core.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers see the same files.")
 ]

@@ -1,23 +1,29 @@
 """`shoalrig replay`."""
 
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rig import limits
 from rig.cli.importing import Conditions, Day, Group, SubjectsTable, TrialName
-from rig.cli.options import Fps, Headless, NewSession, PxPerCm, between, parse_arena
+from rig.cli.options import Fps, Headless, NewSessions, PxPerCm, Scheduler, Workers, between, parse_arena
+
+if TYPE_CHECKING:
+    from rig.importing.trials import Details
 
 
 def replay(
-    footage: Annotated[
-        Path, typer.Argument(metavar="VIDEO_OR_IMAGE_FOLDER", help="Fish filmed from above or below.")
+    videos: Annotated[
+        list[Path],
+        typer.Argument(metavar="VIDEO_OR_IMAGE_FOLDER...", help="Fish filmed from above or below."),
     ],
     fish: Annotated[
         int, typer.Option(metavar="N", callback=between(1, limits.MOST_FISH), help="How many fish there are.")
     ],
-    out: NewSession,
+    out: NewSessions,
     fps: Fps = None,
     px_per_cm: PxPerCm = None,
     body_length_px: Annotated[
@@ -36,7 +42,7 @@ def replay(
     ] = None,
     weights: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Another detector, as an ONNX file."),
+        typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Another YOLO11 model, ONNX or .pt."),
     ] = None,
     realtime: Annotated[bool, typer.Option("--realtime", help="Keep the footage's own pace.")] = False,
     headless: Headless = False,
@@ -45,23 +51,47 @@ def replay(
     day: Day = None,
     trial: TrialName = None,
     subjects: SubjectsTable = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Track recorded footage and estimate its network, as fast as possible and dropping no frame.
 
-    Without --conditions, any rotating dots are measured from the picture.
+    Without --conditions, any rotating dots are measured from the picture. Several videos run in parallel.
     """
     from rich.console import Console
     from rich.progress import track
 
     from rig.cli.status import run_with_status
     from rig.experiment.model import Experiment, FileCamera, Subjects, Tracking
-    from rig.importing.trials import Details, Roster, Trial, details_of
+    from rig.importing.trials import Details, Roster, details_of, group_trials
     from rig.processes.replay_plan import plan_replay
     from rig.session.writer import require_new
 
+    given, roster = (
+        Details(Subjects(group=group, day=day, trial=trial), conditions),
+        Roster(subjects) if subjects else None,
+    )
+    details = {
+        one.name: (one.files[0], details_of(one, given, roster)) for one in group_trials(videos, videos=True)
+    }
+    arena_px = parse_arena(arena) if arena else None
+    if len(details) > 1:
+        options = {
+            "fish": fish,
+            "fps": fps,
+            "px-per-cm": px_per_cm,
+            "body-length-px": body_length_px,
+            "arena": arena,
+        }
+        files = {
+            "calibration": calibration and calibration.absolute(),
+            "weights": weights and weights.absolute(),
+        }
+        _replay_many(details, options | files, out, workers, scheduler)
+        return
+
     require_new(out)
-    given = Details(Subjects(group=group, day=day, trial=trial), conditions)
-    known = details_of(Trial(footage.stem, [footage]), given, Roster(subjects) if subjects else None)
+    ((footage, known),) = details.values()
     experiment = Experiment(
         fish=fish,
         subjects=known.subjects,
@@ -73,7 +103,7 @@ def replay(
         experiment,
         out,
         px_per_cm,
-        parse_arena(arena) if arena else None,
+        arena_px,
         calibration,
         known.conditions,
         lambda frames, total: track(
@@ -89,3 +119,24 @@ def replay(
         for name, text in plan.extra_files.items():
             print(f"The footage shows rotating dots. To correct these rows, edit {out / name}.\n\n{text}")
     run_with_status(plan._replace(headless=headless), frames)
+
+
+def _replay_many(
+    details: dict[str, tuple[Path, "Details"]],
+    options: Mapping[str, object],
+    out: Path,
+    workers: int | None,
+    scheduler: str | None,
+) -> None:
+    from rig.analysis.pool import Pool
+    from rig.cli.batch import make_sessions
+    from rig.cli.info import print_summary
+    from rig.processes.batch import replay_one
+
+    makers = {}
+    for name, (footage, (who, conditions)) in details.items():
+        own = {"group": who.group, "day": who.day, "trial": who.trial, "conditions": conditions}
+        makers[name] = partial(replay_one, footage.absolute(), {**options, **own})
+    for session in make_sessions(makers, out, Pool(workers, scheduler), "replayed"):
+        print_summary(session)
+        print(f"The session is in {session.folder}.\n")

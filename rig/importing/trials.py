@@ -27,11 +27,11 @@ class Details(NamedTuple):
     conditions: Path | None
 
 
-def group_trials(files: Sequence[Path]) -> list[Trial]:
+def group_trials(files: Sequence[Path], videos: bool = False) -> list[Trial]:
     """Files in one folder named NAME_fish0, NAME_fish1 (or _id0) are one trial. Any other is its own."""
     groups: dict[tuple[Path, bool], list[tuple[int, Path]]] = defaultdict(list)
     for whole, file in {file.resolve(): file for file in files}.items():
-        fish = ONE_FISH.fullmatch(whole.stem)
+        fish = None if videos else ONE_FISH.fullmatch(whole.stem)
         common = whole.with_stem(fish[1] or whole.parent.name or "fish") if fish else whole
         groups[common, bool(fish)].append((int(fish[2]) if fish else 0, file))
     stems = [common for common, _ in groups]
@@ -104,14 +104,13 @@ class Roster:
 
 def details_of(trial: Trial, given: Details, roster: Roster | None) -> Details:
     """The table's row, with the command line's values for what the row leaves empty."""
-    if roster is None:
-        return given
-    listed = roster.details(trial)
+    listed = roster.details(trial) if roster else given
     merged = {
         name: getattr(listed.subjects, name) or getattr(given.subjects, name)
         for name in Subjects.__struct_fields__
     }
-    return Details(Subjects(**merged), listed.conditions or given.conditions)
+    conditions = listed.conditions or given.conditions
+    return Details(Subjects(**merged), conditions and conditions.absolute())  # a worker has another folder
 
 
 def _folded(path: Path) -> list[str]:

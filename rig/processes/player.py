@@ -27,7 +27,7 @@ def main(link: Link) -> None:
     previews = (frame.image for frame in islice(footage.frames(), 0, 20 * second, second))
     stage = TrackingStage(link.plan.experiment, link.plan.calibration, previews)
     glimpses = Glimpses(link)
-    link.ready(body_length_px=stage.body_length_px)
+    link.ready(**stage.found)
 
     recorded, unrecorded = -1, deque[int]()
     for frame in read_ahead(footage.frames(), DECODED_AHEAD):

@@ -43,7 +43,6 @@ class TrackingStage:
                 "No fish were found in the picture. Check the arena, or give the length of a fish with "
                 "--body-length-px (body_length_px under [tracking] in an experiment)."
             )
-        self.body_length_px = length
         self.found = {"body_length_px": length, "provider": detector.provider}
         self._meetings: list[Meeting] = []
         self.census = Census(experiment.fish)

@@ -1,12 +1,15 @@
 import hashlib
 import json
+from itertools import islice
 
+import cv2
 import numpy as np
 import polars as pl
 import pytest
 from scipy.optimize import linear_sum_assignment
 
 import rig
+from tracker.sources.footage import open_footage
 
 
 def test_real_footage_goes_from_video_to_tables(shoalrig, shared_data, tmp_path):
@@ -65,3 +68,20 @@ def test_a_mistake_gets_a_message_and_leaves_nothing(
     done = shoalrig("replay", footage, "--fish", 5, "--out", "s", *options, status=2, cwd=tmp_path)
     assert message in " ".join(done.stderr.replace("│", " ").split())
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["empty", "notes.mp4"]
+
+
+def test_several_videos_run_side_by_side_and_a_bad_one_sinks_no_other(shoalrig, filmed_trial, tmp_path):
+    for name in ("fish1", "fish2"):
+        (tmp_path / name).mkdir()
+        for frame in islice(open_footage(filmed_trial.folder / "video.mkv").frames(), 10):
+            cv2.imwrite(str(tmp_path / name / f"{frame.number}.png"), frame.image)
+    (tmp_path / "bad.mp4").write_text("not a video")
+    (tmp_path / "who.csv").write_text("file,group\nfish1,A\nfish2,-B\nbad.mp4,C\n")
+    options = "--fish", 5, "--fps", 60, "--subjects", "who.csv", "--out", "all"
+    done = shoalrig("replay", "fish1", "bad.mp4", "fish2", *options, status=2, cwd=tmp_path)
+    assert "can't be read as a video" in done.stderr and "1 of 3 trials were not replayed: bad" in done.stderr
+    sessions = [rig.open_session(folder) for folder in sorted((tmp_path / "all").iterdir())]
+    assert [(len(s.times), s.manifest.experiment["subjects"]["group"]) for s in sessions] == [
+        (10, "A"),
+        (10, "-B"),
+    ]

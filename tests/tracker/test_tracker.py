@@ -87,6 +87,7 @@ def test_a_hidden_fish_is_unseen_and_is_found_again_far_away_within_the_tile_bud
 
     images = [picture([(50 + k, 150, 0), second(k)], k) for k in range(80)]
     for image in images:
+        paint_fish(image, spine(120.0, 265.0, 0.0, LENGTH, 0.0, 0.0), LOOK, 170.0, -14.0, 2.0)  # a smudge
         cv2.ellipse(image, (110, 310), (5, 3), 20, 0, 360, 70, cv2.FILLED)  # a speck, right where it vanishes
     positions, _ = follow(counting := Counting(), images, 2)
     assert np.isnan(positions[10:50, 1]).all() and not np.isnan(positions[:, 0]).any()
