@@ -39,7 +39,7 @@ class Status:
         self._recent: deque[Network] = deque(maxlen=60)
         label = TextColumn("{task.description}", markup=False)
         self._bar = Progress(label, BarColumn(), MofNCompleteColumn(), "frames", TimeRemainingColumn())
-        self._task = self._bar.add_task("Starting", total=frames)
+        self._task = self._bar.add_task("Starting (a first run compiles for half a minute)", total=frames)
         self._condition = "Tracking"
         live.update(self._bar, refresh=True)
 
