@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
+import distributed
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -39,7 +40,6 @@ def dask(*arguments):
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_result(trials, study, quick, tmp_path):
-    distributed = pytest.importorskip("distributed")
     file = tmp_path / "scheduler.json"
     worker = [
         "worker",
@@ -66,13 +66,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(trials, study, qui
         doomed.kill()
         found = analysis.result(timeout=240)
         assert len(watcher.nthreads()) == 1
+    # Not `study`, which may have compiled its kernels: fresh code rounds a little differently from cached.
+    local = rig.analyze(trials, quick, workers=2)
     assert not found.left_out and list(found.tables) == list(study.tables)
-    for name, table in study.tables.items():
+    for name, table in local.tables.items():
         assert_frame_equal(found.tables[name], table)
 
 
 def test_a_scheduler_that_is_not_there_is_named(trials, monkeypatch):
-    pytest.importorskip("distributed")
     monkeypatch.setattr("rig.analysis.pool.CONNECT_S", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))

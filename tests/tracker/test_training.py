@@ -1,6 +1,7 @@
 """Training runs in clean processes whose sockets are stubbed: Ultralytics behaves better under pytest."""
 
 import os
+import re
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -36,15 +37,10 @@ def offline(tmp_path):
 
 def test_adapting_to_footage_saves_a_detector_only_if_it_gains(shoalrig, filmed_trial, offline, tmp_path):
     done = shoalrig("train", filmed_trial.folder / "video.mkv", "--fish", 5, "--steps", 30, **offline)
-    rates = [
-        line.split(": ")[1].replace("%", "").split() for line in done.stdout.splitlines() if "before" in line
-    ]
-    assert len(rates) == 2 and all(float(rate[0]) < 30 and float(rate[2]) < 40 for rate in rates)
-    assert (
-        (tmp_path / "adapted.onnx").exists()
-        == ("Saved" in done.stdout)
-        != ("nothing was saved" in done.stdout)
-    )
+    before, after = np.array(re.findall(r"([\d.]+)% before, ([\d.]+)% after", done.stdout), float).T
+    assert len(before) == 2 and before[0] < 10  # the shipped detector already counts these fish well
+    gained = (after <= before).all() and (after < before).any()
+    assert (tmp_path / "adapted.onnx").exists() == ("Saved" in done.stdout) == gained
 
 
 def test_a_labelled_data_set_teaches_what_the_shipped_detector_gets_wrong(shoalrig, offline, tmp_path):

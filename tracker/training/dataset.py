@@ -21,7 +21,7 @@ def read_dataset(file: Path) -> tuple[list[Sample], list[Sample]]:
     """The `train` and `val` parts. Not through Ultralytics' own reader, which may download and run things."""
     try:
         facts = YAML.load(file)
-        root, shape = file.parent / facts.get("path", ""), facts.get("kpt_shape", (0, 2))
+        root, shape = file.resolve().parent / facts.get("path", ""), facts.get("kpt_shape", (0, 2))
         train, val = ([_pictures(root / part) for part in np.ravel(facts[name])] for name in ("train", "val"))
     except Exception as error:  # Ultralytics asserts, and YAML has errors of its own
         raise TrackerError(f"{file} is no YOLO data set with `train` and `val` pictures: {error!r}") from None
