@@ -51,7 +51,9 @@ def run(
     from rig.experiment.ledger import Ledger
     from rig.experiment.loading import load_experiment
     from rig.processes.trial_plan import plan_trial
+    from rig.session.manifest import MANIFEST
     from rig.session.reader import open_session
+    from rig.session.writer import require_new
 
     experiment = load_experiment(file)
     calibration = calibration_for(experiment, file)
@@ -66,9 +68,12 @@ def run(
     )
     if wait:
         print("It waits for Start in the console, or for you to type `start` here.")
-    run_with_status(plan, round(seconds * plan.fps), keyboard=True, hold=wait)
-    if open_session(plan.folder).why_incomplete() is None:
-        ledger.add(trial, plan.folder)
+    require_new(plan.folder)
+    try:
+        run_with_status(plan, round(seconds * plan.fps), keyboard=True, hold=wait)
+    finally:  # the trial is whole even if its second pass is interrupted
+        if (plan.folder / MANIFEST).exists() and open_session(plan.folder).why_incomplete() is None:
+            ledger.add(trial, plan.folder)
 
 
 def _dated(folder: Path, name: str) -> Path:
