@@ -59,7 +59,7 @@ def test_a_labelled_data_set_teaches_what_the_shipped_detector_gets_wrong(shoalr
             label = [0, *centre / 200, 0.25, 0.25, *points.ravel() / 200]
             (tmp_path / "labels" / part / f"{number}.txt").write_text(" ".join(map(str, label)))
     (tmp_path / "data.yaml").write_text("train: images/train\nval: images/val\nkpt_shape: [3, 2]\n")
-    assert "Saved" in shoalrig("train", "data.yaml", "--steps", 100, **offline).stdout
+    assert "Saved" in shoalrig("train", "data.yaml", "--steps", 300, **offline).stdout
     found = load_detector(tmp_path / "adapted.onnx").detect(image, centre[None], 40)
     assert found.keypoints[0] == pytest.approx(points, abs=6)
     assert "already exists" in shoalrig("train", "data.yaml", status=2, **offline).stderr
