@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Self
 
 import loky
 from rich.console import Console
-from rich.progress import track
 
 from rig.errors import MISTAKES, UserError
 from rig.processes.child import ONE_THREAD
+from rig.progress import with_progress
 
 Tasks = Mapping[Any, Callable[[], object]]
 CONNECT_S = 10
@@ -42,13 +42,7 @@ class Pool:
 
     def run(self, description: str, tasks: Tasks) -> dict[Any, Any]:
         """Each task's result, or `Failed`, under the task's key. They start in order."""
-        console = Console(stderr=True)
-        quiet = not (console.is_terminal or console.is_jupyter)
-        return dict(
-            track(
-                self._finish(tasks), description, len(tasks), console=console, transient=True, disable=quiet
-            )
-        )
+        return dict(with_progress(self._finish(tasks), description, len(tasks)))
 
     def _finish(self, tasks: Tasks) -> Iterator[tuple]:
         futures = {self._submit(task): key for key, task in tasks.items()}

@@ -58,14 +58,12 @@ def replay(
 
     Without --conditions, any rotating dots are measured from the picture. Several videos run in parallel.
     """
-    from rich.console import Console
-    from rich.progress import track
-
     from rig.cli.status import run_with_status
     from rig.experiment.model import Experiment, FileCamera, Subjects, Tracking
+    from rig.files import require_new
     from rig.importing.trials import Details, Roster, details_of, group_trials
     from rig.processes.replay_plan import plan_replay
-    from rig.session.writer import require_new
+    from rig.progress import with_progress
 
     given, roster = (
         Details(Subjects(group=group, day=day, trial=trial), conditions),
@@ -98,7 +96,6 @@ def replay(
         camera=FileCamera(path=str(footage), fps=fps, realtime=realtime),
         tracking=Tracking(body_length_px=body_length_px, weights=str(weights) if weights else None),
     )
-    console = Console(stderr=True)
     plan, frames = plan_replay(
         experiment,
         out,
@@ -106,14 +103,7 @@ def replay(
         arena_px,
         calibration,
         known.conditions,
-        lambda frames, total: track(
-            frames,
-            "Measuring the dots",
-            total,
-            console=console,
-            transient=True,
-            disable=not console.is_terminal,
-        ),
+        lambda frames, total: with_progress(frames, "Measuring the dots", total),
     )
     if not known.conditions:
         for name, text in plan.extra_files.items():

@@ -17,14 +17,14 @@ from rich.text import Text
 from rig.bus.messages import Event, Message, Network, Stimulus
 from rig.cli.info import print_summary
 from rig.cli.keyboard import HINT, listen_to_keyboard
-from rig.cli.progress import work_through
 from rig.console.launch import launch
+from rig.files import require_new
 from rig.processes import supervisor
 from rig.processes.orders import Orders
 from rig.processes.plan import Plan
+from rig.progress import work_through
 from rig.session.manifest import MANIFEST
 from rig.session.reader import open_session
-from rig.session.writer import require_new
 from rig.stages.repairing import repair
 
 REDRAW_S = 0.25

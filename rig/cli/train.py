@@ -47,8 +47,8 @@ def train(
     """
     from rich.console import Console
 
-    from rig.cli.progress import work_through
-    from rig.session.writer import require_new
+    from rig.files import require_new
+    from rig.progress import work_through
 
     require_new(out)
     if not out.resolve().parent.is_dir() or out.suffix != ".onnx":

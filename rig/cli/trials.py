@@ -50,10 +50,10 @@ def run(
     from rig.experiment.geometry import calibration_for
     from rig.experiment.ledger import Ledger
     from rig.experiment.loading import load_experiment
+    from rig.files import require_new
     from rig.processes.trial_plan import plan_trial
     from rig.session.manifest import MANIFEST
     from rig.session.reader import open_session
-    from rig.session.writer import require_new
 
     experiment = load_experiment(file)
     calibration = calibration_for(experiment, file)

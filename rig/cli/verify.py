@@ -24,8 +24,8 @@ def verify(
     import msgspec
 
     from rig.bus.messages import Decision, Network
-    from rig.cli.progress import work_through
     from rig.experiment.model import Experiment
+    from rig.progress import work_through
     from rig.session.reader import open_session
     from rig.stages.verification import Verification
 

@@ -1,13 +1,11 @@
 """Writes tables to files that don't exist yet."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from rig.errors import UserError
+from rig.files import drafted, make_folder, require_new
 
 FORMULA = r"'*[=+\-@\t\r]"
 
@@ -15,24 +13,9 @@ FORMULA = r"'*[=+\-@\t\r]"
 def prepare_files(folder: Path, names: Iterable[str]) -> list[Path]:
     files = [folder / name for name in names]
     for file in files:
-        if file.exists():
-            raise UserError(f"{file} already exists, and nothing is ever written over. Choose another --out.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UserError(f"The folder {folder} can't be made: {error.strerror}.") from None
+        require_new(file)
+    make_folder(folder, exist_ok=True)
     return files
-
-
-@contextmanager
-def drafted(path: Path) -> Iterator[Path]:
-    """Where to build a file or a folder that takes the place `path` only once it is whole."""
-    try:
-        with TemporaryDirectory(prefix=".shoalrig-", dir=path.parent) as scratch:
-            yield (draft := Path(scratch, path.name))
-            draft.rename(path)
-    except OSError as error:
-        raise UserError(f"{path} can't be written: {error.strerror or error}.") from None
 
 
 def as_text(table: pl.DataFrame, *columns: str) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from rig.export.files import drafted
+from rig.files import drafted
 from rig.importing.poses import COORDS, OUR_SCORER
 from rig.session.reader import Session
 

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from rig.errors import UserError
-from rig.export.files import drafted
 from rig.export.overlay import Overlay
 from rig.export.pictures import open_pictures
+from rig.files import drafted
 from rig.session.reader import Session
 
 TICK = Fraction(1, 90_000)

@@ -12,7 +12,8 @@ from rig.conditions.file import CONDITIONS, conditions_text, read_conditions, re
 from rig.conditions.playback import stimulus_at
 from rig.errors import UserError
 from rig.experiment.model import Experiment, ImportedTracks, Subjects
-from rig.export.files import drafted, prepare_files
+from rig.export.files import prepare_files
+from rig.files import drafted, require_new
 from rig.importing.clock import Clock, find_clock
 from rig.importing.columns import Columns
 from rig.importing.formats import read_tracks
@@ -21,7 +22,7 @@ from rig.importing.geometry import place
 from rig.importing.tracked import side_by_side, spread
 from rig.session.manifest import FileReference, Manifest
 from rig.session.reader import Session, Trajectories, open_session
-from rig.session.writer import RecordingWriter, create_session, require_new
+from rig.session.writer import RecordingWriter, create_session
 from rig.stages.estimation import EstimationStage
 from stimulus.schedule import Schedule
 

@@ -19,6 +19,7 @@ from rig.console.setup import SetupView
 from rig.errors import UserError
 from rig.experiment.loading import load_experiment
 from rig.experiment.model import Experiment, FileCamera, Tank
+from rig.files import require_new
 from rig.preparation.calibrating import CHECK_PICTURE, LIT, calibrate, save_calibration
 from rig.preparation.workbench import Workbench, open_workbench
 from tracker.sources.footage import open_footage
@@ -58,8 +59,7 @@ def click_footage(path: Path, out: Path, headless: bool) -> None:
         yield f"Saved {out}. Give it to `shoalrig replay` as --calibration."
         yield check_picture(image, calibration, Spots(np.empty((0, 2)), np.empty((0, 2))), "Camera only.")
 
-    if out.exists():
-        raise UserError(f"{out} already exists, and nothing is ever written over. Choose another --out.")
+    require_new(out)
     _footage_view(path, Tank()).attend(work, _rest, headless)
 
 

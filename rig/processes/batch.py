@@ -2,12 +2,11 @@
 
 import subprocess
 import sys
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 from rig.errors import UserError
-from rig.session.writer import require_new
+from rig.files import drafted, make_folder, require_new
 
 
 def replay_one(footage: Path, options: Mapping[str, object], folder: Path) -> None:
@@ -16,12 +15,11 @@ def replay_one(footage: Path, options: Mapping[str, object], folder: Path) -> No
     The session gets its name only once it is whole, so that another worker can take over from one that died.
     """
     require_new(folder)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
-        given = {**options, "out": Path(scratch, folder.name)}
+    make_folder(folder.parent, exist_ok=True)
+    with drafted(folder) as draft:
+        given = {**options, "out": draft}
         flags = [f"--{name}={value}" for name, value in given.items() if value is not None]
         command = [sys.executable, "-P", "-m", "rig", "replay", str(footage), "--headless", *flags]
         done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
         if done.returncode:
             raise UserError(done.stderr.rpartition("Error: ")[2].strip())
-        Path(scratch, folder.name).rename(folder)

@@ -5,7 +5,8 @@ from pathlib import Path
 from rig.analysis.cohort import Cohort
 from rig.analysis.study import Study
 from rig.errors import UserError
-from rig.export.files import drafted, prepare_files, write_csv
+from rig.export.files import prepare_files, write_csv
+from rig.files import drafted
 from rig.report.figures import PLATES, colours_of, draw
 from rig.report.page import Drawings, Drawn, render_page
 from rig.report.style import Colours, Unsupported

@@ -8,23 +8,15 @@ from pathlib import Path
 import msgspec
 
 from rig.bus.messages import RECORDED, Message
-from rig.errors import UserError
+from rig.files import make_folder, require_new
 from rig.session.manifest import MANIFEST, RECORDING, Manifest
 from rig.session.tables import columns_of
-
-
-def require_new(folder: Path) -> None:
-    if folder.exists():
-        raise UserError(f"{folder} already exists, and nothing is ever written over. Choose another --out.")
 
 
 def create_session(folder: Path, manifest: Manifest) -> None:
     """A new session that holds no messages yet."""
     require_new(folder)
-    try:
-        folder.mkdir(parents=True)
-    except OSError as error:
-        raise UserError(f"The folder {folder} can't be made: {error.strerror}.") from None
+    make_folder(folder, exist_ok=False)
     (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
     create_tables(folder / RECORDING, RECORDED)
 
