@@ -73,3 +73,8 @@ class TrackingStage:
         """Those that have ended since the last call. After the `last` frame, all the others too."""
         ended, self._meetings = self._meetings + (self._tracker.unfinished_meetings() if last else []), []
         return [Encounter(**meeting._asdict()) for meeting in ended]
+
+    def warnings(self, last: bool = False) -> list[str]:
+        """What the operator should know, new since the last call. After the `last` frame, the census too."""
+        complaint = self.census.complaint() if last else None
+        return [complaint] if complaint else []
