@@ -1,48 +1,21 @@
 """From sessions to a report, with start-up: `python -m benchmarks.analysis_speed [paper] [large] [ring]`."""
 
-import subprocess
 import sys
-import time
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import polars as pl
-import psutil
 
 from benchmarks.report import DATA, show
+from benchmarks.running import Cost, measure
 from rig.analysis.pool import Pool
 from rig.experiment.model import Experiment, Subjects, VirtualCamera
 from rig.virtual.simulation import simulate
 from stimulus.protocol import Protocol
 
 Rows = Iterator[tuple[str, str, str]]
-
-
-class Cost(NamedTuple):
-    seconds: float
-    cpu_s: float
-    peak_gb: float  # of all of its processes together
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.1f} s ({self.cpu_s:.0f} s of CPU), {self.peak_gb:.2f} GB"
-
-
-def run(*arguments: object) -> Cost:
-    start, peak, cpu_s = time.perf_counter(), 0, {}
-    command = psutil.Popen([sys.executable, "-m", "rig", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    while command.poll() is None:
-        with suppress(psutil.Error):  # one has just ended
-            family = [command, *command.children(recursive=True)]
-            peak = max(peak, sum(process.memory_info().rss for process in family))
-            cpu_s |= {process.pid: sum(process.cpu_times()[:2]) for process in family}
-        time.sleep(0.1)
-    if command.returncode:
-        raise SystemExit(f"shoalrig {arguments[0]} failed")
-    return Cost(time.perf_counter() - start, sum(cpu_s.values()), peak / 1e9)
 
 
 def record_trial(folder: Path, number: int) -> None:
@@ -67,26 +40,26 @@ def record_trials(folder: Path, numbers: range) -> None:
 def recovered(report: Path) -> Rows:
     means = pl.read_csv(report / "tables/group_means.csv").sort("condition")
     tests = pl.read_csv(report / "tables/paired_tests.csv").filter(condition="S3")
-    for measure, target in (("stimulus_share", "rises"), ("h_stim", "rises"), ("h_influ", "stays near 1")):
-        for test in tests.filter(measure=measure).to_dicts():
-            values = means.filter(measure=measure, preset=test["preset"])
+    for name, target in (("stimulus_share", "rises"), ("h_stim", "rises"), ("h_influ", "stays near 1")):
+        for test in tests.filter(measure=name).to_dicts():
+            values = means.filter(measure=name, preset=test["preset"])
             by_condition = values.group_by("condition", maintain_order=True).agg(pl.mean("value"))["value"]
             measured = (
                 f"{', '.join(f'{value:.3f}' for value in by_condition)}; S3 − C: p = {test['p_holm']:.2g}"
             )
-            yield f"  {measure} in C to S3, {test['preset']}", measured, target
+            yield f"  {name} in C to S3, {test['preset']}", measured, target
 
 
 def rows(folder: Path, parts: list[str]) -> Rows:
     if {"paper", "large"} & set(parts):
         record_trials(folder / "sessions", range(1, 10))
-        run("analyze", folder / "sessions/trial1", "--out", folder / "warm")  # numba compiles once
-        paper = run("analyze", folder / "sessions", "--out", folder / "paper")
+        measure("analyze", folder / "sessions/trial1", "--out", folder / "warm")  # numba compiles once
+        paper = measure("analyze", folder / "sessions", "--out", folder / "paper")
         yield "the paper's design, 9 trials × 4 conditions × 40 s", str(paper), "60 s on two cores"
         yield from recovered(folder / "paper")
     if "large" in parts:
         record_trials(folder / "sessions", range(10, 91))
-        large = run("analyze", folder / "sessions", "--out", folder / "large")
+        large = measure("analyze", folder / "sessions", "--out", folder / "large")
         yield (
             "90 trials",
             f"{large}; {large.seconds / paper.seconds:.1f} times as long",
@@ -95,8 +68,8 @@ def rows(folder: Path, parts: list[str]) -> Rows:
         yield from recovered(folder / "large")
     if "ring" in parts:
         files = [DATA / f"zebrafish-ring/trial{number}.txt" for number in (1, 2, 3)]
-        reading = run("import", *files, "--fps", 15, "--px-per-cm", 9.2, "--out", folder / "ring")
-        analysis = run("analyze", folder / "ring", "--out", folder / "ring report")
+        reading = measure("import", *files, "--fps", 15, "--px-per-cm", 9.2, "--out", folder / "ring")
+        analysis = measure("analyze", folder / "ring", "--out", folder / "ring report")
         whole = Cost(
             *map(sum, zip(reading[:2], analysis[:2], strict=True)), max(reading.peak_gb, analysis.peak_gb)
         )

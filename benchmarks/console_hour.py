@@ -38,13 +38,18 @@ def repeat_for_an_hour(short: Session, folder: Path) -> Session:
             copy = f"INSERT INTO {kind.topic} SELECT {values} FROM {kind.topic} WHERE rowid <= {rows}"
             database.executemany(copy, ((k,) for k in range(1, repeats)))
 
-    with av.open(folder / VIDEO, "w") as long:
+    if (short.folder / VIDEO).exists():
+        _repeat_video(short.folder / VIDEO, folder / VIDEO, repeats, period_s)
+    return open_session(folder)
+
+
+def _repeat_video(short: Path, file: Path, repeats: int, period_s: float) -> None:
+    with av.open(file, "w") as long:
         for k in range(repeats):
-            with av.open(short.folder / VIDEO) as video:
+            with av.open(short) as video:
                 stream = long.streams[0] if k else long.add_stream_from_template(video.streams[0])
                 for packet in video.demux():
                     if packet.size:
                         packet.pts = packet.dts = packet.pts + round(k * period_s / packet.time_base)
                         packet.stream = stream
                         long.mux(packet)
-    return open_session(folder)

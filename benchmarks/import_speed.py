@@ -1,7 +1,5 @@
 """The time that `import` takes, and the search for dots in a replay: `python -m benchmarks.import_speed`."""
 
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.report import DATA, show
+from benchmarks.running import measure
 from calibration import Calibration
 from rig.conditions.footage import shows_dots
 from rig.importing.formats import read_tracks
@@ -26,25 +25,8 @@ def seconds(job: Callable[[], object]) -> str:
 
 def rows(folder: Path) -> Iterator[tuple[str, str, str]]:
     trials = [DATA / f"zebrafish-ring/trial{number}.txt" for number in (1, 2, 3)]
-    command = [
-        sys.executable,
-        "-m",
-        "rig",
-        "import",
-        *trials,
-        "--fps",
-        "15",
-        "--px-per-cm",
-        "9.2",
-        "--out",
-        folder / "ring",
-    ]
-    took = seconds(partial(subprocess.run, command, check=True, capture_output=True))
-    yield (
-        "import of the three zebrafish-ring trials (84,000 frames), with start-up",
-        took,
-        "60 s with the report",
-    )
+    cost = measure("import", *trials, "--fps", 15, "--px-per-cm", 9.2, "--out", folder / "ring")
+    yield "import of the three zebrafish-ring trials (84,000 frames)", str(cost), "60 s with the report"
 
     index, (x, y) = np.arange(1_000_000), np.random.default_rng(0).uniform(0, 2000, (2, 1_000_000)).round(3)
     pl.DataFrame({"frame": index // 20, "fish": index % 20, "x": x, "y": y}).write_csv(folder / "long.csv")
