@@ -16,6 +16,8 @@ class Arena(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     shape: Literal["rectangle", "round"] = "rectangle"
 
     def __post_init__(self) -> None:
+        if not np.isfinite(self.size).all():
+            raise ValueError("an arena's size must be finite")
         if not (self.left < self.right and self.top < self.bottom):
             raise ValueError("an arena's top-left corner must lie above and left of its bottom-right corner")
 

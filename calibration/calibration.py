@@ -29,8 +29,12 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     def __post_init__(self) -> None:
         if (self.projector_size is None) != (self.projector_homography is None):
             raise ValueError("projector_size and projector_homography must be given together")
+        if min(*self.camera_size, *self.projector_size or ()) < 1:
+            raise ValueError("a picture's width and height must be at least 1 pixel")
         for homography in filter(None, (self.camera_homography, self.projector_homography)):
-            if not abs(np.linalg.det(homography)) > 0:
+            with np.errstate(all="ignore"):
+                invertible = 0 < abs(np.linalg.det(homography)) < np.inf
+            if not invertible:
                 raise ValueError("a homography must have an inverse")
 
     @classmethod

@@ -25,8 +25,9 @@ def fit_lens(photos: Sequence[np.ndarray], inner_corners: tuple[int, int]) -> Le
     if len(views) < FEWEST_PHOTOS:
         raise CalibrationError(
             "A chessboard with {}×{} inner corners shows in {} of the {} photos, and {} are needed. "
-            "Count the "
-            "corners where four squares meet.".format(*inner_corners, len(views), len(photos), FEWEST_PHOTOS)
+            "Count the corners where four squares meet.".format(
+                *inner_corners, len(views), len(photos), FEWEST_PHOTOS
+            )
         )
     board = np.zeros((inner_corners[0] * inner_corners[1], 3), np.float32)
     board[:, :2] = np.mgrid[: inner_corners[0], : inner_corners[1]].T.reshape(-1, 2)

@@ -9,6 +9,12 @@ class Lens(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     centre_px: tuple[float, float]
     distortion: tuple[float, float, float, float, float]  # k1, k2, p1, p2, k3
 
+    def __post_init__(self) -> None:
+        if not (
+            np.isfinite([*self.focal_px, *self.centre_px, *self.distortion]).all() and min(self.focal_px) > 0
+        ):
+            raise ValueError("a lens needs finite numbers, and a focal length above 0")
+
     def distort(self, ideal_px: np.ndarray) -> np.ndarray:
         """Where the lens shows what a pinhole would show at `ideal_px`."""
         ideal = (ideal_px - self.centre_px) / self.focal_px

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 WEIGHTS = Path(__file__).parent / "weights" / "yolo11-fish-pose.onnx"
+LONGEST_SIDE_PX = 8192  # of any picture
 
 # ONNX Runtime reads this when it is imported, and would otherwise report usage to its maker.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

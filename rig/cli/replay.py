@@ -80,6 +80,7 @@ def replay(
             "px-per-cm": px_per_cm,
             "body-length-px": body_length_px,
             "arena": arena,
+            "realtime": realtime,
         }
         files = {
             "calibration": calibration and calibration.absolute(),
@@ -108,7 +109,7 @@ def replay(
     if not known.conditions:
         for name, text in plan.extra_files.items():
             print(f"The footage shows rotating dots. To correct these rows, edit {out / name}.\n\n{text}")
-    run_with_status(plan._replace(headless=headless), frames)
+    run_with_status(plan._replace(headless=headless, frames=frames))
 
 
 def _replay_many(

@@ -88,12 +88,13 @@ def train(
 
 def _harvest(videos: list[Path], fish: int, fps: float | None) -> tuple[list["Sample"], list["Sample"]]:
     """The end of each video is held back, since neighbouring frames are nearly the same picture."""
+    from rig.experiment.feasibility import usable_footage
+    from rig.experiment.model import FileCamera
     from tracker.models import load_detector
-    from tracker.sources.footage import open_footage
     from tracker.training.harvest import harvest
 
     training, held_back, detector = [], [], load_detector(threads=2)
-    for footage in [open_footage(video, fps) for video in videos]:
+    for footage, _ in [usable_footage(FileCamera(path=str(video), fps=fps)) for video in videos]:
         samples = list(
             harvest(footage, fish, detector, max(BURSTS // len(videos), 2), HARVEST_S / len(videos))
         )
@@ -102,7 +103,6 @@ def _harvest(videos: list[Path], fish: int, fps: float | None) -> tuple[list["Sa
     if len(training) < 8:
         raise UserError(
             f"The shipped detector follows {fish} fish in too few frames to learn from. Check --fish, "
-            "give longer "
-            "footage, or label some frames as a YOLO data set."
+            "give longer footage, or label some frames as a YOLO data set."
         )
     return training, held_back

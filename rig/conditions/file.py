@@ -12,10 +12,13 @@ from calibration import Calibration
 from rig.errors import UserError
 from rig.export.files import as_text, unguarded
 from rig.importing.table import Table, read_table, words
+from rig.limits import FARTHEST, MOST_CONDITIONS
 from stimulus.protocol import REST
 from stimulus.schedule import Schedule, Step
 
 CONDITIONS = "conditions.csv"
+LATEST_S = 1e10  # a clock that counts from 1970 is still within it
+SHORTEST_S = 1e-5  # saving rounds to a tenth of this
 LABEL = ("label", "condition", "name")
 SECONDS = ("_s", "_sec", "_seconds", "")
 SPEED_UNITS = ("_deg_s", "_deg_per_s", "_s", "")  # the third is what is left of °/s
@@ -32,7 +35,9 @@ def read_conditions(file: Path, calibration: Calibration) -> list[Step]:
     row that does. A row with a direction but no speed is `visible`, at a speed of 0.
     """
     table = read_table(file, _is_header, EXPECTED).filled()
-    label = _column(table, *LABEL)
+    if len(table) > MOST_CONDITIONS:
+        raise UserError(f"{file} has {len(table):,} rows, and the limit is {MOST_CONDITIONS:,}.")
+    table.worded.add(label := _column(table, *LABEL))
     start, end = (
         _column(table, *(edge + time + unit for time in ("", "_time") for unit in SECONDS))
         for edge in ("start", "end")
@@ -45,8 +50,11 @@ def read_conditions(file: Path, calibration: Calibration) -> list[Step]:
         raise table.error(labels.index(""), label, "needs a label")
     if labels[-1].lower() in ("total", "totals", "sum"):
         raise table.error(len(labels) - 1, label, "looks like a row of totals. Remove it, or rename it")
-    if (ends <= starts).any():
-        raise table.error((ends <= starts).argmax(), end, "must be later than the start")
+    for column, times_s in ((start, starts), (end, ends)):
+        if (wild := np.abs(times_s) > LATEST_S).any():
+            raise table.error(wild.argmax(), column, "is too large for a time in seconds")
+    if (brief := ends - starts < SHORTEST_S).any():
+        raise table.error(brief.argmax(), end, "must be later than the start")
     order = np.argsort(starts)
     for earlier, later in pairwise(order):
         if starts[later] < ends[earlier]:
@@ -145,12 +153,12 @@ def _rotations(table: Table) -> tuple[np.ndarray, np.ndarray]:
             named[lower.is_in(spellings).to_numpy()] = sign
         worded = lower.is_in([*CLOCKWISE, *ANTICLOCKWISE, *STILL])
         numbers = table.parse(text.set(worded, ""), column)
-        for wrong, comlowert in (
+        for wrong, complaint in (
             (~(np.abs(numbers) <= 3600) & ~worded.to_numpy(), "must be degrees a second, cw, ccw or 0"),
             (np.isfinite(numbers + signed), "is a second speed in this row"),
         ):
             if wrong.any():
-                raise table.error(wrong.argmax(), column, comlowert)
+                raise table.error(wrong.argmax(), column, complaint)
         signed = np.where(np.isnan(numbers), signed, numbers)
     if (clash := (named > 0) & (signed < 0)).any():
         raise table.error(
@@ -183,6 +191,9 @@ def _centres(table: Table, calibration: Calibration, needed: np.ndarray) -> np.n
         if (lacking := np.isnan(given) & (needed | np.isfinite(given).any(axis=1))[:, None]).any():
             row, axis = np.argwhere(lacking)[0]
             raise table.error(row, (x, y)[axis], "must give the centre of rotation")
+        if (wild := np.abs(given) > FARTHEST).any():
+            row, axis = np.argwhere(wild)[0]
+            raise table.error(row, (x, y)[axis], "is too far away for a centre")
         return _in_tank(table, x, given, unit, calibration)
     if needed.any():
         raise UserError(f"{table.file} needs the centre of rotation, as centre_x_px and centre_y_px.")

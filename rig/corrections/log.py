@@ -3,7 +3,6 @@
 People read this file, so it numbers fish from 1. Each line means the fish as the lines above it left them.
 """
 
-import os
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
@@ -12,6 +11,7 @@ import msgspec
 from msgspec import Meta
 
 from rig.errors import UserError
+from rig.json_lines import append_line, read_lines
 from rig.limits import LONGEST_SIDE_PX
 
 LOG = "corrections.jsonl"
@@ -79,23 +79,8 @@ class Log(NamedTuple):
 
 
 def read_log(folder: Path, fish: int) -> Log:
-    file = folder / LOG
-    try:
-        lines = file.read_text("utf-8-sig", "replace").split("\n")
-    except FileNotFoundError:
-        return Log()
-    except OSError as error:
-        raise UserError(f"{file} can't be read: {error.strerror}.") from None
     standing: list[tuple[Correction, Uncorrected]] = []
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            entry = msgspec.json.decode(line, type=Entry)
-            require_fish(entry.action, fish)
-        except (msgspec.DecodeError, UserError) as error:
-            cause = str(error).rstrip(".")
-            raise UserError(f"Line {number} of {file} is faulty: {cause}. Mend it, or delete it.") from None
+    for entry in read_lines(folder / LOG, Entry, lambda entry: require_fish(entry.action, fish)):
         if isinstance(entry.action, Undo):
             del standing[-1:]
         else:
@@ -111,14 +96,8 @@ def require_fish(action: Correction | Undo, fish: int) -> None:
 
 def append(folder: Path, action: Correction | Undo, tracks: Uncorrected) -> None:
     """It is on the disk when this returns."""
-    line = msgspec.json.encode(Entry(datetime.now().astimezone().replace(microsecond=0), tracks, action))
     try:
-        with (folder / LOG).open("a+b") as file:
-            file.seek(max(file.tell() - 1, 0))
-            unended = file.read() not in (b"", b"\n")  # as an editor may leave it
-            file.write(b"\n" * unended + line + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
+        append_line(folder / LOG, Entry(datetime.now().astimezone().replace(microsecond=0), tracks, action))
     except OSError as error:
         raise UserError(
             f"Nothing was changed, as {folder / LOG} can't be written: {error.strerror}. Review a copy."

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from rig.errors import UserError
 from rig.experiment.model import Experiment, VirtualCamera
+from rig.json_lines import append_line, read_lines
 
 
 class Entry(msgspec.Struct):
@@ -44,14 +45,17 @@ class Ledger:
     def add(self, trial: Experiment, folder: Path) -> None:
         assert trial.protocol
         entry = Entry(str(folder.resolve()), self._rehearsal, [c.label for c in trial.protocol.sequence()])
-        ended = not self._file.exists() or self._file.read_bytes()[-1:] in b"\n"  # an editor may have cut it
-        with self._file.open("ab") as ledger:
-            ledger.write(b"\n" * (not ended) + msgspec.json.encode(entry) + b"\n")
+        try:
+            append_line(self._file, entry)
+        except OSError as error:
+            raise UserError(
+                f"The trial is safe in {folder}, but can't be added to {self._file}: {error.strerror}. The "
+                "next one would repeat its order."
+            ) from None
 
     def _entries(self) -> list[Entry]:
         try:
             self._file.touch()  # if it can't be written, better to learn that before the trial
-            entries = msgspec.json.Decoder(Entry).decode_lines(self._file.read_text("utf-8-sig"))
-        except (OSError, UnicodeError, msgspec.DecodeError) as error:
+        except OSError as error:
             raise UserError(f"The list of completed trials, {self._file}, can't be used: {error}.") from None
-        return [entry for entry in entries if entry.rehearsal == self._rehearsal]
+        return [entry for entry in read_lines(self._file, Entry) if entry.rehearsal == self._rehearsal]

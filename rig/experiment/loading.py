@@ -2,6 +2,8 @@
 
 import dataclasses
 import difflib
+import math
+import os
 import re
 import tomllib
 from collections.abc import Iterator
@@ -16,15 +18,13 @@ from msgspec import inspect
 from estimator.network import NetworkSettings
 from rig.errors import UserError
 from rig.experiment.model import Experiment, ImportedTracks
-
-LARGEST_BYTES = 1_000_000
+from rig.limits import SETTINGS_MB, require_small
 
 
 def load_experiment(file: Path) -> Experiment:
     """Paths in the result are absolute; in the file they count from its own folder."""
     try:
-        if file.stat().st_size > LARGEST_BYTES:
-            raise UserError(f"{file} is too large to be an experiment file.")
+        require_small(file, SETTINGS_MB)
         table = tomllib.loads(file.read_text("utf-8-sig"))
     except OSError as error:
         raise UserError(
@@ -32,7 +32,7 @@ def load_experiment(file: Path) -> Experiment:
         ) from None
     except UnicodeError:
         raise UserError(f"{file} isn't UTF-8 text. Save it again with the encoding UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(
             f'{file} isn\'t valid TOML: {error}. Text needs "quotes", and a path / not \\.'
         ) from None
@@ -63,6 +63,8 @@ def _tidy(table: dict[str, Any], folder: Path) -> None:
     if isinstance(preset := section("estimator").get("preset"), str):
         del table["estimator"]["preset"]
         table["estimator"] = dataclasses.asdict(NetworkSettings.preset(preset)) | table["estimator"]
+    if section("estimator").get("jump_factor") == math.inf:  # a session's JSON has no infinity
+        table["estimator"]["jump_factor"] = 1e30
 
     paths = [(section("camera"), "path"), (section("tracking"), "weights"), (section("tank"), "chessboard")]
     with suppress(TypeError, AttributeError):
@@ -73,7 +75,9 @@ def _tidy(table: dict[str, Any], folder: Path) -> None:
             ]
     for holder, key in paths:
         if isinstance(holder, dict) and isinstance(holder.get(key), str):
-            holder[key] = str(folder / Path(holder[key]).expanduser())
+            if re.search(r"[\0-\x1f]", holder[key]):  # "C:\new\tank" holds a line break and a tab
+                raise ValueError(f"{key} = {holder[key]!r} is no path. Write a path with / and not with \\")
+            holder[key] = str(folder / os.path.expanduser(holder[key]))  # noqa: PTH111 (Path's raises)
 
 
 def _unknown_keys(value: Any, kind: inspect.Type, where: str) -> Iterator[str]:

@@ -7,9 +7,13 @@ import numpy as np
 
 from rig import limits
 from rig.errors import UserError
-from rig.importing.tracked import Tracked, require_room
+from rig.importing.tracked import Tracked
 
 ASK = "Give the frame rate with --fps."
+LATEST = 1e15  # a frame or a time; beyond it, numbers lose their last digits
+# More skipped frames than both of these come of a wrong number, and would take hours to write.
+EMPTY_FRAMES = 100_000
+EMPTY_PER_ROW = 100
 
 
 class Clock(NamedTuple):
@@ -23,13 +27,23 @@ class Clock(NamedTuple):
 def find_clock(file: Path, tracked: Tracked, fps: float | None) -> Clock:
     """`fps` is the user's word on the video's rate, and overrides the file's."""
     rows, stamps = len(tracked.positions), tracked.times
+    for name, values in (("frame", tracked.frames), ("time", stamps)):
+        if values is not None and (wild := np.abs(values) > LATEST).any():
+            raise UserError(f"{file} has the {name} {values[wild][0]:g}. The limit is {LATEST:g}.")
     numbers = tracked.frames
     if numbers is None:
         numbers = np.arange(rows) if stamps is None or rows < 2 else _count_frames(stamps)
-    require_room(file, numbers[-1] - numbers[0] + 1, len(tracked.names))
+    limits.require_room(file, numbers[-1] - numbers[0] + 1, len(tracked.names))
     # A tracker that took every 5th frame saw a video of a fifth of the rate, not one that is mostly gaps.
     stride = max(int(np.gcd.reduce(np.diff(numbers).astype(np.int64))), 1) if rows > 2 else 1
     frames = ((numbers - numbers[0]) // stride).astype(np.int64)
+    if frames[-1] - rows > max(EMPTY_FRAMES, EMPTY_PER_ROW * rows):
+        name, keys = ("time", stamps) if tracked.frames is None and stamps is not None else ("frame", numbers)
+        before, after = keys[np.diff(frames).argmax() :][:2]
+        raise UserError(
+            f"{file}: {name} {after:.12g} follows {before:.12g}, and nearly all of the "
+            f"{frames[-1] + 1:,} frames would be empty. Correct it, or import the parts one by one."
+        )
     every = np.arange(frames[-1] + 1)
 
     source, times = "--fps" if fps else "the file", None
@@ -62,7 +76,7 @@ def find_clock(file: Path, tracked: Tracked, fps: float | None) -> Clock:
 
 def _count_frames(stamps: np.ndarray) -> np.ndarray:
     """Frame numbers for times in order, leaving room where frames are missing."""
-    steps = np.diff(stamps)
+    steps = np.maximum(np.diff(stamps), 1e-9)
     return np.r_[0, np.cumsum(np.maximum(np.round(steps / _period(steps)), 1))]
 
 

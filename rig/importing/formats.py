@@ -1,8 +1,6 @@
 """Tells the formats apart."""
 
-import zlib
 from pathlib import Path
-from zipfile import BadZipFile
 
 import h5py
 import numpy as np
@@ -13,18 +11,9 @@ from rig.importing import idtrackerai, layouts, poses, trex
 from rig.importing.columns import EXAMPLE, Columns, evident_pairs, matching
 from rig.importing.table import Table, is_number, read_table
 from rig.importing.tracked import Tracked
+from rig.importing.unpacking import check_hdf5
+from rig.limits import TRACKS_MB, require_numbers, require_small
 
-# What the libraries raise for a binary file that is damaged, or laid out in another way than its kind.
-DAMAGE = (
-    OSError,
-    EOFError,
-    ValueError,
-    LookupError,
-    TypeError,
-    BadZipFile,
-    zlib.error,
-    pl.exceptions.PolarsError,
-)
 BINARY = (".npy", ".npz", ".h5", ".hdf5", ".parquet")
 UNREAD = {
     ".slp": "Export it from SLEAP as an analysis HDF5 file",
@@ -42,15 +31,15 @@ def read_tracks(file: Path, columns: Columns) -> Tracked:
         )
     if suffix in UNREAD:
         raise UserError(f"{file} can't be imported as it is. {UNREAD[suffix]}.")
-    try:
-        tracked = _binary(file, suffix, columns) if suffix in BINARY else _text(file, columns)
-    except DAMAGE if suffix in BINARY else () as error:  # noqa: B030
-        raise UserError(f"{file} can't be read as tracks: {error}.") from None
+    tracked = _binary(file, suffix, columns) if suffix in BINARY else _text(file, columns)
     if not len(tracked.positions):
         raise UserError(f"{file} holds no frames.")
     if tracked.frames is not None:
         for wrong, complaint in (
-            (~(tracked.frames % 1 == 0), "is no whole number. If these are times, give --columns time=NAME"),
+            (
+                np.floor(tracked.frames) != tracked.frames,
+                "is no whole number. If these are times, give --columns time=NAME",
+            ),
             (np.diff(tracked.frames, prepend=-np.inf) <= 0, "is repeated or out of order"),
         ):
             if wrong.any():
@@ -59,15 +48,22 @@ def read_tracks(file: Path, columns: Columns) -> Tracked:
 
 
 def _binary(file: Path, suffix: str, columns: Columns) -> Tracked:
-    if suffix == ".npy":
-        return idtrackerai.read_npy(file)
-    if suffix == ".npz":
-        return trex.read_npz(file)
-    if suffix == ".parquet":
-        with file.open("rb") as source:
-            cells = pl.read_parquet(source).cast(pl.String).fill_null("")
-        return layouts.read_named(Table(file, cells.columns, cells, np.arange(len(cells)) + 1, []), columns)
+    try:
+        require_small(file, TRACKS_MB)
+        if suffix == ".npy":
+            return idtrackerai.read_npy(file)
+        if suffix == ".npz":
+            return trex.read_npz(file)
+        return layouts.read_named(_parquet(file), columns) if suffix == ".parquet" else _hdf5(file, columns)
+    except UserError:
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:  # no library bounds what damage raises
+        raise UserError(f"{file} can't be read as tracks: {error}.") from None
+
+
+def _hdf5(file: Path, columns: Columns) -> Tracked:
     with h5py.File(file) as content:
+        check_hdf5(file, content)
         if "trajectories" in content:
             return idtrackerai.read_h5(file, content)
         if "tracks" in content and "node_names" in content:
@@ -76,6 +72,14 @@ def _binary(file: Path, suffix: str, columns: Columns) -> Tracked:
             if group is not None and "pandas_type" in group.attrs:
                 return poses.read_deeplabcut_h5(file, group, _point(columns))
     raise UserError(f"{file} is none of the HDF5 files of idtracker.ai, DeepLabCut or SLEAP.")
+
+
+def _parquet(file: Path) -> Table:
+    with file.open("rb") as source:  # given a name, Polars would take it for a pattern or an address
+        stored = pl.scan_parquet(source)
+        require_numbers(file, stored.select(pl.len()).collect().item() * len(stored.collect_schema()))
+        cells = stored.collect().cast(pl.String).fill_null("")
+    return Table(file, cells.columns, cells, np.arange(len(cells)) + 1, [])
 
 
 def _text(file: Path, columns: Columns) -> Tracked:
@@ -87,7 +91,7 @@ def _text(file: Path, columns: Columns) -> Tracked:
         return poses.is_deeplabcut_header(names) or any(min(p.x, p.y) >= 0 for p in evident_pairs(names))
 
     expected = f"columns of positions, such as x and y. Name others with {EXAMPLE}"
-    table = read_table(file, is_header, expected)
+    table = read_table(file, is_header, expected, TRACKS_MB)
     if poses.is_deeplabcut_header(table.names):
         return poses.read_deeplabcut_csv(table.filled(), _point(columns))
     headless = table.names[0] == "1"

@@ -9,8 +9,7 @@ from calibration import Arena, Calibration
 from calibration.homography import as_homography
 from rig.errors import UserError
 from rig.importing.tracked import Tracked
-
-FARTHEST = 1e7  # in any unit; beyond it a value is a marker or a mistake, not a place
+from rig.limits import FARTHEST
 
 
 def place(

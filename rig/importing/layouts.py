@@ -6,7 +6,8 @@ import polars as pl
 from rig.errors import UserError
 from rig.importing.columns import EXAMPLE, Columns, Pair, find_pairs, find_role
 from rig.importing.table import Table, plain, words
-from rig.importing.tracked import Tracked, require_room, spread
+from rig.importing.tracked import Tracked, spread
+from rig.limits import MOST_FISH, require_room
 
 CONFIDENCES = ("confidence", "probability", "likelihood", "prob_id")
 
@@ -25,6 +26,7 @@ def read_named(table: Table, columns: Columns) -> Tracked:
         table = table.filled()
 
     per_row = list(dict.fromkeys(pair.name for pair in pairs))
+    require_room(table.file, 1, len(per_row))
     if "x" not in columns:
         per_row.sort(key=_natural)
     values = _positions(table, pairs, per_row)
@@ -55,14 +57,16 @@ def read_named(table: Table, columns: Columns) -> Tracked:
 def read_unnamed(table: Table) -> Tracked:
     """MOTChallenge's boxes, or x1 y1 x2 y2 and so on. Anything that may be neither is refused."""
     width = len(table.names) - (table.text(len(table.names) - 1) == "").all()
-    cells = np.column_stack([table.filled().numbers(column) for column in range(width)])
+    require_room(table.file, 1, width // 2)
+    filled = table.filled()
+    cells = np.column_stack([filled.numbers(column) for column in range(width)])
     if _is_mot(cells):
         values = {"px": (cells[:, 2:4] + cells[:, 4:6] / 2)[:, None]}
         scores = cells[:, 6:7]
         values |= {"confidence": np.where(scores == -1, np.nan, scores), "estimated": scores == 0}
         tracked = Tracked(format="MOTChallenge", names=[], estimated_when="a confidence of 0")
         tracked.notes.append("Positions are the centres of the boxes.")
-        return _arrange(table.filled(), tracked, values, cells[:, 0], None, 1)
+        return _arrange(filled, tracked, values, cells[:, 0], None, 1)
 
     steps, reach = np.diff(cells, axis=0), np.fmax.reduce(np.abs(cells))
     counts = (steps >= 0).all(axis=0) & (steps > 0).any(axis=0)  # a frame, a time or an identity
@@ -135,6 +139,8 @@ def _arrange(
 
 def _identities(table: Table, column: int) -> tuple[list[str], np.ndarray]:
     """The fish's names in natural order, and each row's place among them."""
+    if (spellings := table.text(column).n_unique()) > 10 * MOST_FISH:  # comparing them would take long
+        require_room(table.file, 1, spellings)
     text = table.labels(column)
     if (text == "").any():
         raise table.error((text == "").arg_true()[0], column, "must name the fish")

@@ -4,10 +4,15 @@ Nothing that a pickle names is imported or called, not even NumPy, whose arrays 
 point anywhere in memory. Arrays of numbers are rebuilt here from their bytes, and any other object is inert.
 """
 
+import io
 import pickle
+import pickletools
+from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
+
+SHARING = 100  # values that one instruction may stand for
 
 
 class _Inert:
@@ -28,7 +33,7 @@ class _Dtype(_Inert):
     def read(self, content: Any, shape: Any, fortran: bool) -> Any:
         dtype = np.dtype(self.state[1] + self.args[0])
         if dtype.kind == "O":
-            return _plain(content[0] if shape == () else content)
+            return content[0] if shape == () else content
         if dtype.kind not in "biuf":
             return None
         raw = content.encode("latin1") if isinstance(content, str) else content
@@ -65,14 +70,30 @@ class _Unpickler(pickle.Unpickler):
 def load_data(content: IO[bytes]) -> Any:
     """Containers, text, numbers and arrays of numbers. None stands for everything else."""
     try:
-        return _plain(_Unpickler(content, encoding="latin1").load())
+        data = content.read()
+        instructions = _count_instructions(data)
+        # Parts can be shared, so a few bytes can spell a list of any length.
+        return _plain(
+            _Unpickler(io.BytesIO(data), encoding="latin1").load(), iter(range(SHARING * instructions))
+        )
     except Exception as error:  # pickle's own documentation sets no bound on what damage raises
         raise ValueError(f"its pickled content is damaged ({error})") from None
 
 
-def _plain(value: Any) -> Any:
+def _count_instructions(data: bytes) -> int:
+    """Also checks what the unpickler takes on trust: it sets memory aside for any length or index."""
+    count = 0
+    for count, (instruction, argument, _) in enumerate(pickletools.genops(data), 1):
+        if instruction.name.endswith("PUT") and (argument or 0) > count:
+            raise ValueError("an index is out of range")
+    return count
+
+
+def _plain(value: Any, allowance: Iterator[int]) -> Any:
+    if next(allowance, None) is None:
+        raise ValueError("it repeats itself without end")
     if isinstance(value, _Inert):
-        return value.value() if isinstance(value, _Array) else None
+        return _plain(value.value(), allowance) if isinstance(value, _Array) else None
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+        return {key: _plain(item, allowance) for key, item in value.items()}
+    return [_plain(item, allowance) for item in value] if isinstance(value, list | tuple) else value

@@ -11,7 +11,8 @@ import numpy as np
 from rig.errors import UserError
 from rig.importing.pickles import load_data
 from rig.importing.table import Table, plain
-from rig.importing.tracked import Tracked, require_room
+from rig.importing.tracked import Tracked
+from rig.limits import require_numbers, require_room
 
 CENTRES = ("centre", "center", "centroid", "bodycentre", "bodycenter", "midbody", "body")
 LEAST_LIKELIHOOD = 0.6  # DeepLabCut's default `pcutoff`
@@ -65,6 +66,8 @@ def read_sleap(file: Path, content: h5py.File, point: str | None) -> Tracked:
         )
     require_room(file, tracks.shape[3], len(names))
     scores = content["point_scores"][()].transpose(2, 0, 1) if "point_scores" in content else None
+    if scores is not None and scores.shape != (tracks.shape[3], len(names), len(parts)):
+        raise UserError(f"{file} doesn't have one of its point_scores for each point.")
     points = tracks[()].transpose(3, 0, 2, 1).astype(float)
     chosen, note = _choose_point(file, parts, points, point)
     confidence = None if scores is None else scores[..., chosen]
@@ -79,14 +82,18 @@ def _deeplabcut(
         raise UserError(
             f"{file} needs an x and a y for each body part, and a row of individuals if they repeat."
         )
+    if values.shape != (len(frames), len(labels)):
+        raise UserError(f"{file} doesn't have one value for each of its frames and labels.")
     # "single" holds the landmarks that belong to no animal.
+    alone = {label[1] for label in labels} == {"single"}
     places = {
         (name, part, coord.lower()): column
         for column, (_, name, part, coord) in enumerate(labels)
-        if name != "single" or {label[1] for label in labels} == {"single"}
+        if name != "single" or alone
     }
     names, parts = (list(dict.fromkeys(place[level] for place in places)) for level in range(2))
     require_room(file, len(frames), len(names))
+    require_numbers(file, len(frames) * len(names) * len(parts) * len(COORDS))
     poses = np.full((len(frames), len(names), len(parts), len(COORDS)), np.nan)
     for (name, part, coord), column in places.items():
         if coord not in COORDS or any((name, part, axis) not in places for axis in "xy"):

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from rig.errors import UserError
+from rig.limits import LIST_MB, LONGEST_LINE, MOST_COLUMNS, require_small
 
 HEADER_WITHIN = 40  # lines
 CELLS_AT_ONCE = 200_000
@@ -43,6 +44,7 @@ class Table:
         self.file, self.names = file, names
         self.lines = lines  # where each row is in the file
         self.above = above  # the rows over the header
+        self.worded: set[int] = set()  # columns whose commas say nothing of how numbers are written
         self._cells, self._plain_names = cells, list(map(plain, names))
 
     def __len__(self) -> int:
@@ -112,21 +114,29 @@ class Table:
 
     @cached_property
     def _decimal_comma(self) -> bool:
-        return any(column.str.contains(DECIMAL_COMMA).any() for column in self._cells)
+        columns = (column for k, column in enumerate(self._cells) if k not in self.worded)
+        return any(column.str.contains(DECIMAL_COMMA).any() for column in columns)
 
 
-def read_table(file: Path, is_header: Callable[[list[str]], bool], expected: str) -> Table:
+def read_table(
+    file: Path, is_header: Callable[[list[str]], bool], expected: str, largest_mb: int = LIST_MB
+) -> Table:
     """The table under the first line that `is_header` accepts. `expected` tells the user what that takes.
 
     If it accepts a row of numbers, that row is data, and the columns are named 1, 2, 3 and so on.
     """
     try:
+        require_small(file, largest_mb)
         with file.open(encoding="utf-8-sig") as text:
-            head = list(islice(text, HEADER_WITHIN))
+            head = list(islice(_lines(file, text), HEADER_WITHIN))
             # Spaces come last, as they also part the words of a title.
             for separators, (skipped, line) in product(("\t;,", " "), enumerate(head)):
                 for separator in filter(line.__contains__, separators):
-                    if is_header(_split(line, separator)):
+                    if is_header(cells := _split(line, separator)):
+                        if len(cells) > MOST_COLUMNS:
+                            raise UserError(
+                                f"{file} has {len(cells):,} columns, and the limit is {MOST_COLUMNS:,}."
+                            )
                         text.seek(0)
                         return _read(file, text, separator, head[: skipped + 1])
     except OSError as error:
@@ -139,6 +149,15 @@ def read_table(file: Path, is_header: Callable[[list[str]], bool], expected: str
     raise UserError(
         f"{file} needs {expected}. It starts with {first[:200]!r}." if first else f"{file} is empty."
     )
+
+
+def _lines(file: Path, text: TextIO) -> Iterator[str]:
+    while line := text.readline(LONGEST_LINE + 1):
+        if len(line) > LONGEST_LINE:
+            raise UserError(f"{file} has a line beyond the limit of {LONGEST_LINE:,} characters.")
+        if "\0" in line:  # as a crash leaves in a file that was being written
+            raise UserError(f"{file} is damaged, or not UTF-8 text. In a spreadsheet, save it as CSV UTF-8.")
+        yield line
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -157,7 +176,7 @@ def _read(file: Path, text: TextIO, separator: str, head: Sequence[str]) -> Tabl
 
     def rows() -> Iterator[list[str]]:
         reader = csv.reader(
-            islice(text, skipped, None), delimiter=separator, skipinitialspace=True, strict=True
+            islice(_lines(file, text), skipped, None), delimiter=separator, skipinitialspace=True, strict=True
         )
         for row in reader:
             if len(row) != width:

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rig import limits
 from rig.errors import UserError
+from rig.limits import require_room
 
-MOST_POSITIONS = 50_000_000  # frames × fish
 PER_FISH = ("px", "cm", "headings", "confidence", "estimated")
 
 
@@ -38,15 +37,6 @@ class Tracked:
         positions = self.cm if self.px is None else self.px
         assert positions is not None
         return positions
-
-
-def require_room(file: Path, frames: float, fish: int) -> None:
-    if fish > limits.MOST_FISH:
-        raise UserError(f"{file} has {fish} identities, and the limit is {limits.MOST_FISH} fish.")
-    if frames * fish > MOST_POSITIONS:
-        raise UserError(
-            f"{file} spans {frames:,.0f} frames of {fish} fish. The limit is {MOST_POSITIONS:,} positions."
-        )
 
 
 def positive(value: Any) -> float | None:

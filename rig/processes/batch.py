@@ -18,7 +18,11 @@ def replay_one(footage: Path, options: Mapping[str, object], folder: Path) -> No
     make_folder(folder.parent, exist_ok=True)
     with drafted(folder) as draft:
         given = {**options, "out": draft}
-        flags = [f"--{name}={value}" for name, value in given.items() if value is not None]
+        flags = [
+            f"--{name}" if value is True else f"--{name}={value}"
+            for name, value in given.items()
+            if value is not None and value is not False
+        ]
         command = [sys.executable, "-P", "-m", "rig", "replay", str(footage), "--headless", *flags]
         done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
         if done.returncode:

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from calibration import Calibration
-from rig import limits
 from rig.conditions.file import CONDITIONS, conditions_text, read_conditions, require_overlap, schedule_of
 from rig.conditions.footage import measure_conditions, shows_dots
 from rig.errors import UserError
+from rig.experiment.feasibility import require_feasible, usable_footage
 from rig.experiment.files import load_calibration
 from rig.experiment.model import Experiment, FileCamera
 from rig.processes.plan import Plan
 from stimulus.schedule import Step
 from tracker.sources import Frame
-from tracker.sources.footage import Footage, open_footage
+from tracker.sources.footage import Footage
 
 Progress = Callable[[Iterable[Frame], int | None], Iterable[Frame]]  # given the frames and their number
 
@@ -33,18 +33,8 @@ def plan_replay(
     Without a conditions file, any dots in the footage are measured, and `progress` wraps that pass over it.
     """
     assert isinstance(experiment.camera, FileCamera)
-    path = Path(experiment.camera.path)
-    footage = open_footage(path, experiment.camera.fps)
-    first = next(footage.frames(), None)
-    if first is None:
-        raise UserError(f"{path} holds no frame that can be read.")
-    height, width = first.image.shape
-    if max(width, height) > limits.LONGEST_SIDE_PX:
-        raise UserError(
-            f"{path} is {width}×{height} pixels, and the limit is {limits.LONGEST_SIDE_PX} a side."
-        )
-    if not limits.FPS_RANGE[0] <= footage.fps <= limits.FPS_RANGE[1]:
-        raise UserError(f"{path} claims {footage.fps:g} frames a second. Give the true rate with --fps.")
+    footage, (width, height) = usable_footage(experiment.camera)
+    require_feasible(experiment, experiment.camera.path, footage.fps, footage.length or 0)
 
     if calibration_file and (px_per_cm or arena_px):
         raise UserError("A calibration holds the scale and the arena, so leave out --px-per-cm and --arena.")

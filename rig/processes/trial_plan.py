@@ -4,11 +4,12 @@ from pathlib import Path
 
 from calibration import Calibration
 from rig.errors import UserError
+from rig.experiment.feasibility import require_feasible, usable_footage
 from rig.experiment.model import Experiment, FileCamera
 from rig.experiment.yoking import load_playbacks
+from rig.limits import SETTINGS_MB, require_small
 from rig.processes.plan import Plan
 from rig.session.manifest import policy_copy
-from tracker.sources.footage import open_footage
 
 
 def plan_trial(experiment: Experiment, calibration: Calibration, folder: Path, headless: bool) -> Plan:
@@ -19,9 +20,10 @@ def plan_trial(experiment: Experiment, calibration: Calibration, folder: Path, h
             "The experiment names a real camera but no display, so the fish would see nothing. Set `display` "
             "under [projector], or rehearse with --headless."
         )
-    footage = open_footage(Path(camera.path), camera.fps) if isinstance(camera, FileCamera) else None
+    footage = usable_footage(camera)[0] if isinstance(camera, FileCamera) else None
     fps = footage.fps if footage else camera.fps
     assert fps
+    require_feasible(experiment, "The protocol", fps, protocol.schedule((0, 0)).end_s * fps)
     policies = {
         policy_copy(number): _read_policy(condition.own_policy[0])
         for number, condition in enumerate(protocol.conditions)
@@ -33,6 +35,7 @@ def plan_trial(experiment: Experiment, calibration: Calibration, folder: Path, h
         fps,
         folder,
         headless,
+        frames=round(protocol.schedule(calibration.arena.centre).end_s * fps),
         footage=tuple(footage.files) if footage else (),
         extra_files=policies,
         playbacks=load_playbacks(protocol, calibration),
@@ -41,6 +44,7 @@ def plan_trial(experiment: Experiment, calibration: Calibration, folder: Path, h
 
 def _read_policy(file: Path) -> str:
     try:
+        require_small(file, SETTINGS_MB)
         return file.read_text("utf-8-sig")
     except (OSError, UnicodeError) as error:
         raise UserError(f"The policy {file} can't be read: {error}.") from None

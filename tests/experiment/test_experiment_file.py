@@ -3,6 +3,7 @@ from importlib import resources
 import msgspec
 import pytest
 
+from calibration.errors import CalibrationError
 from estimator.network import NetworkSettings
 from rig.errors import UserError
 from rig.experiment.geometry import calibration_for
@@ -106,7 +107,7 @@ def test_hardware_needs_a_fitting_calibration_and_a_display(file, tmp_path):
     with pytest.raises(UserError, match="shoalrig calibrate"):
         calibration_for(load(file, *hardware), file)
     (tmp_path / "calibration.json").write_bytes(msgspec.json.encode(true_calibration()))
-    with pytest.raises(UserError, match="1008×992 pixels, but these are 1920×1080"):
+    with pytest.raises(CalibrationError, match="1920×1080 pixels, but the calibration was made for 1008×992"):
         calibration_for(load(file, *hardware, "# size_px", "size_px"), file)
     with pytest.raises(UserError, match="another shape or size"):
         calibration_for(load(file, *hardware, "size_cm = 40", "size_cm = 50"), file)

@@ -3,17 +3,21 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
 
+from tracker import LONGEST_SIDE_PX
 from tracker.sources import Frame, SourceError
+from tracker.sources.pictures import TOO_LARGE, read_picture, require_side
 
 PICTURE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 LUMA_FIRST = {"gray", "nv12", "yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p"}
+FFMPEG_LIMIT = {"max_pixels": str(LONGEST_SIDE_PX**2)}  # FFmpeg checks it before it makes room for a frame
+FIRST_PICTURE_WITHIN = 2000  # frames; a stream that was cut shows nothing until its first keyframe
 
 
 class Video:
@@ -22,11 +26,11 @@ class Video:
     def __init__(self, path: Path, fps: float | None) -> None:
         self.files, self._path, self._given_fps = [path], path, fps
         with self.open() as container:
-            if not container.streams.video:
-                raise SourceError(f"{path} holds no video.")
             stream = container.streams.video[0]
             rate = float(stream.average_rate or stream.guessed_rate or 0)
-            self.length = stream.frames or round((container.duration or 0) / av.time_base * rate) or None
+            stated = stream.frames or round((container.duration or 0) / av.time_base * rate)
+        # A recorder that was cut off may leave any number there, and no frame takes less than a byte.
+        self.length = stated if 0 < stated <= path.stat().st_size else None
         self.fps = fps or rate
         if not self.fps:
             raise SourceError(f"{path} doesn't state its frame rate. Give it with --fps.")
@@ -44,13 +48,13 @@ class Video:
                     f"The timestamps in {self._path} are missing or out of order at frame {number}. "
                     "Give the frame rate with --fps."
                 )
+            require_side(self._path, picture.width, picture.height)
             yield Frame(number, time_s, to_8_bits(to_grey(picture)))
 
     def decode(self) -> Iterator[tuple[int, av.VideoFrame]]:
-        number = 0
+        number = damaged = 0
         with self.open() as container:
             stream = container.streams.video[0]
-            stream.thread_count = 1
             # AVI stamps frames in the order of decoding, which B-frames make another than that of showing.
             restamp, stamps = (
                 container.format.name == "avi" and stream.codec_context.has_b_frames,
@@ -60,7 +64,9 @@ class Video:
                 try:
                     pictures = stream.decode(packet)
                 except av.FFmpegError:
-                    number += 1  # a damaged frame keeps its number
+                    number, damaged = number + 1, damaged + 1  # a damaged frame keeps its number
+                    if number == damaged == FIRST_PICTURE_WITHIN:
+                        break
                     continue
                 if restamp and packet.size:
                     stamps.append(packet.dts)
@@ -68,11 +74,22 @@ class Video:
                     picture.pts = stamps.popleft() if stamps else picture.pts
                     yield number, picture
                     number += 1
+        if number == damaged > 0:
+            raise SourceError(
+                f"No frame of {self._path} can be read. They are damaged, or beyond {TOO_LARGE}."
+            )
 
-    def open(self) -> av.container.InputContainer:
+    @contextmanager
+    def open(self) -> Iterator[av.container.InputContainer]:
+        """Its first video stream is ready to decode."""
+        # A playlist can name addresses on the network; the whitelist keeps FFmpeg to local files.
+        options = {"protocol_whitelist": "file"} | FFMPEG_LIMIT
         try:
-            # A playlist can name addresses on the network; the whitelist keeps FFmpeg to local files.
-            return av.open(str(self._path.resolve()), options={"protocol_whitelist": "file"})
+            with av.open(str(self._path.resolve()), options=options, metadata_errors="ignore") as container:
+                if not container.streams.video or not (codec := container.streams.video[0].codec_context):
+                    raise SourceError(f"{self._path} holds no video that FFmpeg can decode.")
+                codec.thread_count, codec.options = 1, dict(FFMPEG_LIMIT)
+                yield container
         except av.FFmpegError as error:
             raise SourceError(f"{self._path} can't be read as a video: {error.strerror}.") from None
 
@@ -90,11 +107,8 @@ class Pictures:
     def frames(self) -> Iterator[Frame]:
         to_8_bits = EightBits()
         for number, file in enumerate(self.files):
-            with suppress(cv2.error):  # an empty file; like a damaged one, it is a lost frame
-                # Not cv2.imread, which can't open paths with accents on Windows.
-                image = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH)
-                if image is not None:
-                    yield Frame(number, number / self.fps, to_8_bits(image))
+            if (image := read_picture(file)) is not None:  # a damaged one is a lost frame
+                yield Frame(number, number / self.fps, to_8_bits(image))
 
 
 Footage = Video | Pictures
@@ -103,7 +117,10 @@ Footage = Video | Pictures
 def open_footage(path: Path, fps: float | None = None) -> Footage:
     if not path.exists():
         raise SourceError(f"{path} doesn't exist.")
-    return Pictures(path, fps) if path.is_dir() else Video(path, fps)
+    try:
+        return Pictures(path, fps) if path.is_dir() else Video(path, fps)
+    except OSError as error:
+        raise SourceError(f"{path} can't be read: {error.strerror}.") from None
 
 
 class EightBits:

@@ -11,6 +11,8 @@ import av
 from tracker.sources import Frame
 from tracker.sources.footage import EightBits, Footage, Pictures, Video, to_grey
 
+SLOWEST_FRAME_S = 10
+
 
 def frames_near(footage: Footage, time_s: float) -> Iterator[Frame]:
     """The frames from the last one at or before `time_s` that is quick to reach: in a video, a keyframe.
@@ -31,11 +33,12 @@ def frames_near(footage: Footage, time_s: float) -> Iterator[Frame]:
 
 
 def stated_duration(footage: Footage) -> float:
-    """By the clock that `frames_near` goes by. 0 if the file doesn't say."""
+    """By the clock that `frames_near` goes by. 0 if the file doesn't say, or can't be believed."""
     if isinstance(footage, Pictures):
         return footage.length / footage.fps
     with footage.open() as container:
-        return (container.duration or 0) / av.time_base
+        stated_s = (container.duration or 0) / av.time_base
+    return stated_s if 0 < stated_s <= SLOWEST_FRAME_S * (footage.length or 0) else 0.0
 
 
 def frames_from(footage: Footage, time_s: float) -> Iterator[Frame]:
@@ -45,7 +48,7 @@ def frames_from(footage: Footage, time_s: float) -> Iterator[Frame]:
 def _after_seek(video: Video, time_s: float) -> Iterator[Frame]:
     with video.open() as container:
         stream = container.streams.video[0]
-        stream.thread_count, to_8_bits = 1, EightBits()
+        to_8_bits = EightBits()
         if container.format.name == "avi" and stream.codec_context.has_b_frames:
             return  # its stamps are in the order of decoding, which only a reading from the start can undo
         with suppress(av.FFmpegError):  # damage ends the stretch

@@ -1,9 +1,7 @@
 """Samples from a labelled data set in Ultralytics' format."""
 
-from itertools import chain
 from pathlib import Path
 
-import cv2
 import numpy as np
 from ultralytics.data.utils import img2label_paths
 from ultralytics.utils import YAML
@@ -11,26 +9,44 @@ from ultralytics.utils import YAML
 from tracker import TrackerError
 from tracker.detections import Detections
 from tracker.poses import pose_in_box, pose_of_keypoints
-from tracker.sources.footage import PICTURE_SUFFIXES
+from tracker.sources.footage import PICTURE_SUFFIXES, EightBits
+from tracker.sources.pictures import read_picture
 from tracker.training.samples import Sample
 
 MOST_PICTURES = 400  # of each part, spread evenly
+LARGEST_TEXT_MB = 10
 
 
 def read_dataset(file: Path) -> tuple[list[Sample], list[Sample]]:
     """The `train` and `val` parts. Not through Ultralytics' own reader, which may download and run things."""
     try:
-        facts = YAML.load(file)
-        root, shape = file.resolve().parent / facts.get("path", ""), facts.get("kpt_shape", (0, 2))
-        train, val = ([_pictures(root / part) for part in np.ravel(facts[name])] for name in ("train", "val"))
+        facts = YAML.load(_small(file))
+        root = file.resolve().parent / (facts.get("path") or "")
+        points, columns = map(int, facts.get("kpt_shape", (0, 2)))
+        train, val = (_part(root, facts[name]) for name in ("train", "val"))
+    except TrackerError:
+        raise
     except Exception as error:  # Ultralytics asserts, and YAML has errors of its own
         raise TrackerError(f"{file} is no YOLO data set with `train` and `val` pictures: {error!r}") from None
-    return _samples([*chain(*train)], shape), _samples([*chain(*val)], shape)
+    if points < 0 or columns not in (2, 3):
+        raise TrackerError(f"{file}: kpt_shape must be the number of keypoints, and then 2 or 3.")
+    return _samples(train, (points, columns)), _samples(val, (points, columns))
+
+
+def _small(file: Path) -> Path:
+    if file.stat().st_size > LARGEST_TEXT_MB * 1e6:
+        raise TrackerError(f"{file} is too large: the limit for such a file is {LARGEST_TEXT_MB} MB.")
+    return file
+
+
+def _part(root: Path, places: str | list[str]) -> list[Path]:
+    listed = places if places and isinstance(places, list) else [places]
+    return [picture for place in listed for picture in _pictures(root / place)]
 
 
 def _pictures(part: Path) -> list[Path]:
     files = (
-        [part.parent / line for line in part.read_text("utf-8").splitlines()]
+        [part.parent / line for line in _small(part).read_text("utf-8-sig").splitlines()]
         if part.is_file()
         else part.rglob("*")
     )
@@ -56,11 +72,13 @@ def _samples(pictures: list[Path], shape: tuple[int, int]) -> list[Sample]:
 
 
 def _read(picture: Path, labels: str, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-    image = cv2.imdecode(np.fromfile(picture, np.uint8), cv2.IMREAD_GRAYSCALE)
-    if image is None:
+    if (image := read_picture(picture)) is None:
         raise TrackerError(f"{picture} can't be read.")
+    image = EightBits()(image)
     size, poses = np.array(image.shape[::-1]), []
-    lines = Path(labels).read_text("utf-8-sig").splitlines() if Path(labels).exists() else []
+    lines = (
+        _small(Path(labels)).read_text("utf-8-sig", "replace").splitlines() if Path(labels).exists() else []
+    )
     for line in filter(str.strip, lines):
         try:
             values = np.array(line.split(), float)
@@ -69,6 +87,10 @@ def _read(picture: Path, labels: str, shape: tuple[int, int]) -> tuple[np.ndarra
             raise TrackerError(
                 f"{labels}: a line needs a class, a box and {shape[0]} keypoints, not {line!r}."
             ) from None
+        if not ((np.abs(values[1:] - 0.5) <= 1.5).all() and (box[1] > 0).all()):  # a visibility is up to 2
+            raise TrackerError(
+                f"{labels}: a label is in shares of the picture, from 0 to 1, unlike {line!r}."
+            )
         if len(points) >= 2 and (points[:, 2:] > 0).all():
             poses.append(pose_of_keypoints(points[:, :2] * size - 0.5))
         else:
