@@ -1,9 +1,12 @@
 """Makes files and folders without ever writing over one."""
 
+import atexit
+import shutil
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from rig.errors import UserError
 
@@ -27,5 +30,11 @@ def drafted(path: Path) -> Iterator[Path]:
         with TemporaryDirectory(prefix=".shoalrig-", dir=path.parent) as scratch:
             yield (draft := Path(scratch, path.name))
             draft.rename(path)
-    except OSError as error:
-        raise UserError(f"{path} can't be written: {error.strerror or error}.") from None
+    except (OSError, sqlite3.OperationalError) as error:
+        raise UserError(f"{path} can't be written: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def scratch_folder() -> Path:
+    """A new folder that lasts until Python exits."""
+    atexit.register(shutil.rmtree, folder := mkdtemp(prefix="shoalrig-"), ignore_errors=True)
+    return Path(folder)

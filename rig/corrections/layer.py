@@ -1,6 +1,7 @@
 """The corrected layer. It is only a cache, named after all that it was made from, so it is never stale."""
 
 import hashlib
+import sqlite3
 import tempfile
 from collections import deque
 from contextlib import suppress
@@ -12,19 +13,20 @@ import msgspec
 
 from rig.bus.messages import Encounter, Network, Tracks
 from rig.corrections.effects import correct_encounters, correct_tracks
+from rig.files import scratch_folder
 from rig.session.reader import PER_FISH, Session
 
 PREFIX = "corrected-"
 
 
 def corrected_layer(session: Session) -> Path:
-    """The layer's file, made now if need be: in the session, or for this run alone if that is read-only."""
+    """The layer's file, made now if need be: in the session, or for this run alone if that takes none."""
     base = session.uncorrected()
     inputs = session.log, session.manifest, base.count(Network), metadata.version("shoalrig")
     name = f"{PREFIX}{hashlib.sha256(msgspec.json.encode(inputs)).hexdigest()[:16]}.sqlite"
-    with suppress(OSError):
+    with suppress(OSError, sqlite3.OperationalError):
         return _layer_in(session.folder, name, session)
-    return _layer_in(Path(_scratch(name).name), name, session)
+    return _layer_in(_scratch(name), name, session)
 
 
 def _layer_in(folder: Path, name: str, session: Session) -> Path:
@@ -52,6 +54,5 @@ def _write(session: Session, file: Path) -> None:
 
 
 @cache
-def _scratch(_: str) -> tempfile.TemporaryDirectory:
-    """The cache keeps the folder until Python exits."""
-    return tempfile.TemporaryDirectory(prefix="shoalrig-")
+def _scratch(_: str) -> Path:
+    return scratch_folder()

@@ -8,11 +8,12 @@ from contextlib import suppress
 from datetime import datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from calibration import Calibration
+from rig.limits import MOST_FISH
 
 FORMAT = 1
 MANIFEST = "session.json"
@@ -56,8 +57,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     kind: Literal["live", "replay", "simulation", "import"]
     created: datetime = msgspec.field(default_factory=lambda: datetime.now().astimezone())
-    fish: int
-    fps: float  # nominal; true times are in the recording
+    fish: Annotated[int, msgspec.Meta(ge=1, le=MOST_FISH)]
+    fps: Annotated[float, msgspec.Meta(gt=0)]  # nominal; true times are in the recording
     paced: bool = False  # frames came in real time, so latencies mean something
     experiment: dict[str, Any]  # plain data, so that reading a session doesn't load the estimator
     calibration: Calibration

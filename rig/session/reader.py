@@ -1,8 +1,6 @@
 """The one reader of sessions, whole or cut off. It never changes what was recorded."""
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
@@ -13,6 +11,7 @@ import numpy as np
 from rig.bus.messages import Encounter, Event, FrameArrived, Message, Network, Stimulus, Tracks
 from rig.corrections.log import Log, read_log
 from rig.errors import UserError
+from rig.session.database import Database
 from rig.session.manifest import FORMAT, MANIFEST, RECORDING, REPAIRED, Manifest
 from rig.session.tables import columns_of
 
@@ -21,6 +20,7 @@ Columns = dict[str, np.ndarray]
 Layer = Literal["live", "repaired", "corrected"]
 PER_FISH = ("positions_px", "positions", "headings", "confidence")  # the arrays of `Tracks`
 LAYERED = (Tracks, Encounter, Network)
+MOST_LOST = 10_000_000  # frames that a source may skip; a larger number is damage
 BATCH_VALUES = 2_000_000  # bounds the memory of a batch of the largest messages, the networks
 
 
@@ -44,10 +44,13 @@ class Span(NamedTuple):
 
 
 class Session:
+    """One that is still being written stays as it was when first read. Open it again to see more."""
+
     def __init__(
-        self, folder: Path, manifest: Manifest, layer: Layer = "live", log: Log | None = None
+        self, recording: Database, manifest: Manifest, layer: Layer = "live", log: Log | None = None
     ) -> None:
-        self.folder, self.manifest, self.layer, self.log = folder, manifest, layer, log or Log()
+        self._recording, self.folder = recording, recording.file.parent
+        self.manifest, self.layer, self.log = manifest, layer, log or Log()
 
     def best(self) -> "Session":
         """This session with its best tracks, and the networks and encounters that go with them.
@@ -55,24 +58,30 @@ class Session:
         Those are the corrected ones, by the log as it is now; else the repaired ones; else the live ones.
         """
         if (log := read_log(self.folder, self.manifest.fish)).corrections:
-            return Session(self.folder, self.manifest, "corrected", log)
+            return Session(self._recording, self.manifest, "corrected", log)
         return Session(
-            self.folder, self.manifest, "repaired" if (self.folder / REPAIRED).exists() else "live"
+            self._recording, self.manifest, "repaired" if (self.folder / REPAIRED).exists() else "live"
         )
 
     def uncorrected(self) -> "Session":
         """The layer that this one's corrections were made to."""
-        return Session(self.folder, self.manifest, self.log.tracks) if self.layer == "corrected" else self
+        return Session(self._recording, self.manifest, self.log.tracks) if self.layer == "corrected" else self
 
     def batches(self, kind: type[Message], *fields: str) -> Iterator[Columns]:
         """A topic's fields (all by default) as arrays with a row for each message. At least one batch."""
         columns = [columns_of(kind)[name] for name in fields or kind.__struct_fields__]
         fish = self.manifest.fish
         size = max(BATCH_VALUES // (fish**2 + 50), 1)
-        sql = f"SELECT {', '.join(column.name for column in columns)} FROM {kind.topic} ORDER BY rowid"
-        for rows in self._fetch(kind, sql, size):
+        database = self._holding(kind)
+        for rows in database.select(
+            ", ".join(column.name for column in columns), kind.topic, "ORDER BY rowid", size
+        ):
             values = zip(*rows, strict=True) if rows else [()] * len(columns)
-            yield {column.name: column.load(v, fish) for column, v in zip(columns, values, strict=True)}
+            try:
+                batch = {column.name: column.load(v, fish) for column, v in zip(columns, values, strict=True)}
+            except (TypeError, ValueError, OverflowError, msgspec.DecodeError):
+                raise database.damaged(kind.topic) from None
+            yield batch
 
     def columns(self, kind: type[Message], *fields: str) -> Columns:
         batches = list(self.batches(kind, *fields))
@@ -86,7 +95,7 @@ class Session:
                 yield kind(**dict(zip(batch, row, strict=True)))
 
     def count(self, kind: type[Message]) -> int:
-        return next(self._fetch(kind, f"SELECT coalesce(max(rowid), 0) FROM {kind.topic}", 1))[0][0]
+        return self._holding(kind).count(kind.topic)
 
     @cached_property
     def times(self) -> np.ndarray:
@@ -95,22 +104,29 @@ class Session:
         if not len(arrived["frame"]):
             return np.empty(0)
         frames, times = arrived["frame"], arrived["time_s"]
+        if not (_ascending(frames, MOST_LOST + 100 * len(frames)) and np.isfinite(times).all()):
+            raise self._recording.damaged(FrameArrived.topic)
         before_first = times[0] - frames[0] / self.manifest.fps
         return np.interp(np.arange(frames[-1] + 1), np.r_[0, frames], np.r_[before_first, times])
 
     def trajectories(self) -> Trajectories:
         tracks = self.columns(Tracks, "frame", *PER_FISH)
-        known = tracks["frame"] < len(self.times)  # a session that is being written has grown since
+        if not _ascending(tracks["frame"], len(self.times)):
+            raise self._holding(Tracks).damaged(Tracks.topic)
         filled = []
         for name in PER_FISH:
             filled.append(np.full((len(self.times), *tracks[name].shape[1:]), np.nan))
-            filled[-1][tracks["frame"][known]] = tracks[name][known]
+            filled[-1][tracks["frame"]] = tracks[name]
         return Trajectories(self.times, *filled)
 
     def spans(self) -> list[Span]:
         """The steps of the protocol, as they really ran."""
-        sql = f"SELECT step, condition, min(time_s) FROM {Stimulus.topic} GROUP BY step ORDER BY step"
-        steps = [row for rows in self._fetch(Stimulus, sql, 1000) for row in rows]
+        batches = self._recording.select(
+            "step, condition, min(time_s)", Stimulus.topic, "GROUP BY step ORDER BY step", 1000
+        )
+        steps = [row for rows in batches for row in rows]
+        if any(tuple(map(type, step)) != (int, str, float) for step in steps):
+            raise self._recording.damaged(Stimulus.topic)
         ends = [start for _, _, start in steps[1:]] + [self.duration_s]
         return [
             Span(k, label, start, max(end, start))
@@ -127,26 +143,27 @@ class Session:
             if event.kind in ("stopped", "failed"):
                 return event.text
         if not any(event.kind == "closed" for event in events):
-            return "The recording was cut off, or is still being written."
+            return (
+                f"The recording is cut off at {self.duration_s:.1f} s: the computer or all of the rig's "
+                "processes "
+                "stopped at once, or it is still being written."
+            )
         return None
 
     @cached_property
-    def _layer_file(self) -> Path:
+    def _layer(self) -> Database:
         if self.layer == "corrected":
             from rig.corrections.layer import corrected_layer
 
-            return corrected_layer(self)
-        return self.folder / (REPAIRED if self.layer == "repaired" else RECORDING)
+            return Database(corrected_layer(self))
+        return Database(self.folder / REPAIRED) if self.layer == "repaired" else self._recording
 
-    def _fetch(self, kind: type[Message], sql: str, size: int) -> Iterator[list[tuple]]:
-        recording = self._layer_file if kind in LAYERED else self.folder / RECORDING
-        try:
-            with closing(sqlite3.connect(f"{recording.resolve().as_uri()}?mode=ro", uri=True)) as database:
-                cursor = database.execute(sql)
-                yield cursor.fetchmany(size)
-                yield from iter(lambda: cursor.fetchmany(size), [])
-        except sqlite3.DatabaseError as error:
-            raise UserError(f"{recording} can't be read: {error}.") from None
+    def _holding(self, kind: type[Message]) -> Database:
+        return self._layer if kind in LAYERED else self._recording
+
+
+def _ascending(frames: np.ndarray, end: int) -> bool:
+    return bool((np.diff(frames, prepend=-1, append=end) > 0).all())
 
 
 class _Version(msgspec.Struct):
@@ -167,6 +184,6 @@ def open_session(folder: Path | str) -> Session:
             raise UserError(
                 f"{folder} has format {version}, and this shoalrig reads up to {FORMAT}. Upgrade it."
             )
-        return Session(folder, msgspec.json.decode(content, type=Manifest))
-    except (OSError, msgspec.DecodeError) as error:
+        return Session(Database(folder / RECORDING), msgspec.json.decode(content, type=Manifest))
+    except (OSError, UnicodeError, RecursionError, msgspec.DecodeError) as error:
         raise UserError(f"{file} can't be read: {error}.") from None

@@ -27,6 +27,7 @@ class Summary(msgspec.Struct, kw_only=True):
     unit: str
     frames: int  # that the source made, dropped ones too
     dropped_frames: int  # that were not tracked
+    unestimated_frames: int  # that were tracked while the estimator was down
     video_frames: int
     duration_s: float
     seen_share: float | None  # of the fish in the tracked frames
@@ -60,6 +61,7 @@ def summarise(session: Session) -> Summary:
         unit=manifest.calibration.unit,
         frames=len(session.times),
         dropped_frames=len(session.times) - len(seen),
+        unestimated_frames=len(seen) - len(network["sent_ns"]),
         video_frames=session.count(FrameFilmed),
         duration_s=round(session.duration_s, 3),
         seen_share=round(float(seen.mean()), 4) if seen.size else None,

@@ -1,24 +1,31 @@
 """Writes a session as it happens."""
 
+import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from rig.bus.messages import RECORDED, Message
-from rig.files import make_folder, require_new
+from rig.files import drafted, make_folder, require_new
 from rig.session.manifest import MANIFEST, RECORDING, Manifest
 from rig.session.tables import columns_of
 
 
-def create_session(folder: Path, manifest: Manifest) -> None:
-    """A new session that holds no messages yet."""
+def create_session(folder: Path, manifest: Manifest, extra_files: Mapping[str, str] = {}) -> None:
+    """A new session that holds no messages yet. It appears whole or not at all."""
     require_new(folder)
-    make_folder(folder, exist_ok=False)
-    (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
-    create_tables(folder / RECORDING, RECORDED)
+    make_folder(folder.parent, exist_ok=True)
+    with drafted(folder) as draft:
+        draft.mkdir()
+        description = msgspec.json.format(msgspec.json.encode(manifest)).decode() + "\n"
+        for name, text in {MANIFEST: description, **extra_files}.items():
+            with (draft / name).open("x", encoding="utf-8") as file:
+                print(text, end="", file=file, flush=True)
+                os.fsync(file.fileno())
+        create_tables(draft / RECORDING, RECORDED)
 
 
 def create_tables(file: Path, kinds: Iterable[type[Message]]) -> None:
@@ -32,12 +39,12 @@ def create_tables(file: Path, kinds: Iterable[type[Message]]) -> None:
 
 
 class RecordingWriter:
-    """Whatever has been committed survives a kill."""
+    """Whatever has been committed survives a kill, and a power cut."""
 
     def __init__(self, folder: Path, name: str = RECORDING) -> None:
-        self._database = sqlite3.connect(folder / name)
+        self._database = sqlite3.connect(folder / name, check_same_thread=False)
         self._database.execute("PRAGMA journal_mode=WAL")
-        self._database.execute("PRAGMA synchronous=NORMAL")
+        self._database.execute("PRAGMA synchronous=FULL")
 
     def write(self, message: Message) -> None:
         row = [column.store(getattr(message, name)) for name, column in columns_of(type(message)).items()]
