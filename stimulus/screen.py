@@ -55,11 +55,12 @@ class Screen:
 
     def __init__(self, size: tuple[int, int], display: int | None, headless: bool) -> None:
         self.period_s, self.vsync = 1 / DEFAULT_HZ, False
-        if display is None or headless:
+        self._display = None if headless else display
+        if self._display is None:
             list_displays(headless)
             self.surface = pygame.display.set_mode(size)
         else:
-            self._go_fullscreen(size, display)
+            self._go_fullscreen(pygame.Surface(size), self._display)
         pygame.display.set_caption("shoalrig projector")
         self._flipped_at = self._due = time.perf_counter()
 
@@ -82,8 +83,24 @@ class Screen:
     def was_closed(self) -> bool:
         return any(event.type == pygame.QUIT for event in pygame.event.get())
 
-    def _go_fullscreen(self, size: tuple[int, int], number: int) -> None:
-        display = find_display(number)
+    @property
+    def hidden(self) -> bool:
+        """Whether the projector's window has been minimised, or moved to a display of another size."""
+        if self._display is None:
+            return False
+        return not pygame.display.get_active() or pygame.display.get_window_size() != self._window_size
+
+    def restore(self) -> None:
+        """Show the same picture in a new window, which works under any window manager."""
+        assert self._display is not None
+        picture = self.surface.copy()
+        pygame.display.quit()
+        self._go_fullscreen(picture, self._display)
+        if self.hidden:
+            raise ScreenError("The projector's window was minimised, and can't be brought back.")
+
+    def _go_fullscreen(self, picture: pygame.Surface, number: int) -> None:
+        size, display = picture.get_size(), find_display(number)
         if display.size != size:
             raise ScreenError(
                 "The calibration was made for a projector of {}×{} pixels, but display {} has {}×{}. "
@@ -95,10 +112,13 @@ class Screen:
         except pygame.error:
             self.surface = pygame.display.set_mode(size, pygame.FULLSCREEN, display=number)
         pygame.mouse.set_visible(False)
+        self.surface.blit(picture, (0, 0))
         # pygame's is_vsync() can be true while flips run free, so see whether they keep the display's pace.
         self.period_s = 1 / display.refresh_hz
         interval_s = float(np.median(np.diff([self.flip() for _ in range(15)]))) / 1e9
         self.vsync = abs(interval_s / self.period_s - 1) < 0.05
+        pygame.event.pump()
+        self._window_size = pygame.display.get_window_size()
 
 
 def grey_pixels(surface: pygame.Surface) -> np.ndarray:

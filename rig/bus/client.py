@@ -33,8 +33,9 @@ class Bus:
         self._context.sndhwm = self._context.rcvhwm = BACKLOG
         self._outlet, self._inlet = self._context.socket(zmq.PUB), self._context.socket(zmq.SUB)
         self._outlet.linger, self._inlet.linger = 2000, 0
-        self._outlet.connect(addresses.publish_to)
-        self._inlet.connect(addresses.subscribe_to)
+        for socket, address in ((self._outlet, addresses.publish_to), (self._inlet, addresses.subscribe_to)):
+            socket.plain_username, socket.plain_password = b"stage", addresses.password
+            socket.connect(address)
         for kind in subscriptions:
             self._inlet.subscribe(kind.topic)
         self._numbering, self._lock = Numbering(), threading.Lock()

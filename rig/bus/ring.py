@@ -2,39 +2,32 @@
 
 import math
 import time
-from multiprocessing.shared_memory import SharedMemory
-from typing import NamedTuple
+from ctypes import Array, c_uint8
+from multiprocessing.sharedctypes import RawArray
 
 import numpy as np
 
 EMPTY = -1
 
 
-class RingAddress(NamedTuple):
-    name: str
-    slots: int
-    shape: tuple[int, ...]
-
-
 class Ring:
-    def __init__(self, address: RingAddress) -> None:
-        self.address = address
-        self._memory = SharedMemory(address.name)
-        self._numbers, self._written_ns = header = np.ndarray((2, address.slots), np.int64, self._memory.buf)
-        self._requested = np.ndarray(1, np.int64, self._memory.buf, offset=header.nbytes)
-        shape = address.slots, *address.shape
-        self._pictures = np.ndarray(shape, np.uint8, self._memory.buf, offset=header.nbytes + 8)
+    """It can be handed to a process as that starts. Its memory has no name, so no kill leaves it behind."""
 
-    @classmethod
-    def create(cls, slots: int, shape: tuple[int, ...]) -> "Ring":
-        memory = SharedMemory(create=True, size=8 + slots * (16 + math.prod(shape)))
-        ring = cls(RingAddress(memory.name, slots, shape))
-        ring._numbers[:] = EMPTY
-        ring._pictures[:] = 0  # claims the memory now rather than in the trial's first second
-        return ring
+    def __init__(self, slots: int, shape: tuple[int, ...], memory: "Array[c_uint8] | None" = None) -> None:
+        self.slots, self.shape = slots, shape
+        self._memory = memory or RawArray(c_uint8, 8 + slots * (16 + math.prod(shape)))
+        data = np.ctypeslib.as_array(self._memory)
+        self._numbers, self._written_ns = header = np.ndarray((2, slots), np.int64, data)
+        self._requested = np.ndarray(1, np.int64, data, offset=header.nbytes)
+        self._pictures = np.ndarray((slots, *shape), np.uint8, data, offset=header.nbytes + 8)
+        if memory is None:
+            self._numbers[:] = EMPTY
+
+    def __reduce__(self) -> tuple:
+        return Ring, (self.slots, self.shape, self._memory)
 
     def write(self, number: int, picture: np.ndarray) -> None:
-        slot = number % self.address.slots
+        slot = number % self.slots
         self._numbers[slot] = EMPTY
         self._pictures[slot] = picture
         self._written_ns[slot] = time.perf_counter_ns()
@@ -42,7 +35,7 @@ class Ring:
 
     def read(self, number: int) -> np.ndarray | None:
         """A copy of that picture, or None if the writer has come round to its slot again."""
-        slot = number % self.address.slots
+        slot = number % self.slots
         if number < 0 or self._numbers[slot] != number:
             return None
         picture = self._pictures[slot].copy()
@@ -59,6 +52,3 @@ class Ring:
         if requested := bool(self._requested[0]):
             self._requested[0] = False
         return requested
-
-    def destroy(self) -> None:
-        self._memory.unlink()

@@ -42,6 +42,8 @@ def print_summary(session: "Session") -> None:
         ("Frames", f"{summary.frames} in {summary.duration_s:.1f} s, {summary.dropped_frames} dropped"),
         ("Unit", "cm" if summary.unit == "cm" else "pixels (no scale was given)"),
     ]
+    if summary.unestimated_frames:
+        rows.append(("Network", f"none was estimated live for {summary.unestimated_frames} tracked frames"))
     if summary.encounters:
         doubtful = f"{summary.doubtful_encounters} of {summary.encounters} close encounters"
         rows.append(("Identities", f"in doubt after {doubtful}, in the {summary.best_tracks} tracks"))

@@ -29,7 +29,7 @@ def demo(
 
     experiment = Experiment(fish=5, protocol=Protocol(conditions=paper_conditions(seconds / 4)))
     plan = plan_trial(experiment, true_calibration(), out or _dated(Path(), "demo"), headless)
-    run_with_status(plan, round(seconds * plan.fps))
+    run_with_status(plan)
     print("  shoalrig init my-experiment")
 
 
@@ -70,7 +70,7 @@ def run(
         print("It waits for Start in the console, or for you to type `start` here.")
     require_new(plan.folder)
     try:
-        run_with_status(plan, round(seconds * plan.fps), keyboard=True, hold=wait)
+        run_with_status(plan, keyboard=True, hold=wait)
     finally:  # the trial is whole even if its second pass is interrupted
         if (plan.folder / MANIFEST).exists() and open_session(plan.folder).why_incomplete() is None:
             ledger.add(trial, plan.folder)

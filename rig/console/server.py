@@ -1,6 +1,7 @@
 """Serves one page, and the calls that it makes. Only that page can read or command anything."""
 
 import asyncio
+import logging
 import secrets
 import threading
 from collections.abc import Callable, Iterable
@@ -10,6 +11,7 @@ from typing import Any, get_type_hints
 
 import msgspec
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from rig.console.address import Door
@@ -29,8 +31,8 @@ HEADERS = {
 _encode = msgspec.json.Encoder(enc_hook=lambda array: array.tolist()).encode  # NaN becomes null
 
 
-def serve(door: Door, page: str, calls: Iterable[Callable[..., Any]]) -> None:
-    """Serve from a thread of its own until Python exits.
+def serve(door: Door, page: str, calls: Iterable[Callable[..., Any]]) -> asyncio.AbstractEventLoop:
+    """Serve from a thread of its own until Python exits. Returns that thread's loop.
 
     The page posts to a call by its name. A call takes nothing, or one argument, checked against its type.
     """
@@ -41,8 +43,22 @@ def serve(door: Door, page: str, calls: Iterable[Callable[..., Any]]) -> None:
             app.router.add_get(f"/{{secret}}/{name}", _file(file.read_bytes(), kind))
     for call in calls:
         app.router.add_post(f"/{{secret}}/{call.__name__}", _call(call))
-    options = {"sock": door.listener, "print": None, "access_log": None, "handle_signals": False}
+    logging.getLogger("aiohttp.server").addFilter(_our_fault)
+    loop = asyncio.new_event_loop()
+    options = {
+        "sock": door.listener,
+        "loop": loop,
+        "print": None,
+        "access_log": None,
+        "handle_signals": False,
+    }
     threading.Thread(target=web.run_app, args=(app,), kwargs=options, daemon=True).start()
+    return loop
+
+
+def _our_fault(record: logging.LogRecord) -> bool:
+    """A stray client's noise is no news for the operator's terminal."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 
 
 def _guard(secret: str) -> Any:

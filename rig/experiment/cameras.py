@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rig.bus.ring import RingAddress
+from rig.bus.ring import Ring
 from rig.errors import UserError
 from rig.experiment.model import BaslerCamera, Experiment, FileCamera, OpenCVCamera, VirtualCamera
 from tracker.sources.cameras import Camera, FootageCamera
@@ -12,7 +12,7 @@ from tracker.sources.opencv import OpenCVDevice
 RATE_TOLERANCE = 0.1
 
 
-def open_camera(experiment: Experiment, fish: int, projected: RingAddress | None) -> Camera:
+def open_camera(experiment: Experiment, fish: int, projected: Ring | None) -> Camera:
     """`fish` and `projected` are for the virtual tank."""
     camera = experiment.camera
     if isinstance(camera, OpenCVCamera):

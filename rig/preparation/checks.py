@@ -1,6 +1,5 @@
 """`shoalrig check`: what could spoil a trial, measured while the tank is still empty."""
 
-import shutil
 import tempfile
 from collections.abc import Iterator
 from itertools import islice
@@ -18,6 +17,7 @@ from rig.preparation.calibrating import LIT, REFERENCE
 from rig.preparation.measuring import camera_shift_px, flicker, projector_latencies_ms, time_tracking
 from rig.preparation.workbench import Workbench
 from rig.processes.plan import Plan
+from rig.session.space import free_bytes
 from rig.session.video import VideoWriter
 
 MOVED_MM = 2.0
@@ -64,18 +64,17 @@ def _camera_rate(plan: Plan, bench: Workbench) -> Finding:
 
 
 def _disk_space(plan: Plan, bench: Workbench, folder: Path) -> Finding:
-    assert plan.experiment.protocol
+    assert plan.frames
     sample = [frame.image for frame, _ in islice(bench.frames(), 30)]
     with tempfile.TemporaryDirectory() as scratch:
         video = VideoWriter(file := Path(scratch, "sample.mkv"), plan.calibration.camera_size, plan.fps)
         for number, image in enumerate(sample):
             video.write(image, number / plan.fps)
         video.close()
-        # Fish and moving dots add to the empty tank's video, and each frame has its messages too.
-        fish = plan.experiment.fish
-        frame_bytes = 2 * file.stat().st_size / len(sample) + 6000 + 150 * fish + 8 * fish**2
-    needed = frame_bytes * plan.fps * plan.experiment.protocol.schedule((0, 0)).end_s / 1e9
-    free = shutil.disk_usage(folder).free / 1e9
+        # Fish and moving dots add to the empty tank's video.
+        frame_bytes = 2 * file.stat().st_size / len(sample) + 5000
+    needed = (frame_bytes * plan.frames + plan.table_bytes) / 1e9
+    free = free_bytes(folder) / 1e9
     advice = "Free some space, or record to another disk with --out." if free < needed + 0.5 else None
     return Finding("Disk space", f"a trial needs up to {needed:.2f} GB, and {free:.0f} GB are free", advice)
 

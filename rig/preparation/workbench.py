@@ -33,9 +33,8 @@ class Workbench:
         if isinstance(settings, VirtualCamera):
             size = true_calibration().projector_size
             assert size
-            ring = Ring.create(light_slots(settings.display_delay_ms), size[::-1])
-            resources.callback(ring.destroy)
-            self.screen, self._light = Screen(size, None, headless=True), VirtualLight(ring.address)
+            ring = Ring(light_slots(settings.display_delay_ms), size[::-1])
+            self.screen, self._light = Screen(size, None, headless=True), VirtualLight(ring)
         elif display is not None:
             self.screen = Screen(find_display(display).size, display, headless=False)
         resources.callback(pygame.display.quit)
@@ -44,7 +43,7 @@ class Workbench:
         self._arrivals: deque[tuple[Frame, int]] = deque(maxlen=60)
         self.newest = np.zeros((0, 0), np.uint8)  # the camera's picture, for any thread to look at
         self._done = threading.Event()
-        camera = open_camera(experiment, 0, ring.address if ring else None)
+        camera = open_camera(experiment, 0, ring)
         self._filming = resources.enter_context(ThreadPoolExecutor(1)).submit(self._film, camera)
         resources.callback(self._done.set)
 

@@ -13,6 +13,7 @@ def main(link: Link) -> None:
     link.ready()
     stimulus = None
     for message in link.messages(until=plan.stages[:1]):
+        link.pulse.beat()
         if isinstance(message, Stimulus):
             stimulus = message
         elif isinstance(message, Tracks):

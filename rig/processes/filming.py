@@ -1,66 +1,93 @@
-"""The recorder's video thread. Encoding has a thread of its own so that it can never hold up the tracks."""
+"""The recorder's video thread. Whatever becomes of the video, it never holds up or crowds out the tracks."""
 
 import math
 import threading
 import time
 from collections import deque
-from contextlib import suppress
-from queue import Full, Queue
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import chain
+from queue import SimpleQueue
 
 import av
 import numpy as np
 
 from rig.bus.messages import FrameArrived, FrameFilmed
-from rig.bus.ring import Ring, RingAddress
+from rig.bus.ring import Ring
 from rig.processes.plan import Plan
-from rig.session.manifest import VIDEO
+from rig.session.manifest import RECORDING, VIDEO
+from rig.session.space import free_bytes
 from rig.session.video import VideoWriter
 
 BACKLOG_BYTES = 1_000_000_000  # of frames that may wait for a slow encoder or disk
+LOOK_AT_DISK_S = 0.25
 
 
 class Filming:
-    def __init__(self, plan: Plan, frames: RingAddress) -> None:
-        self._plan, self._ring = plan, Ring(frames)
-        self._waiting: Queue[tuple[FrameArrived, np.ndarray] | None] = Queue(
-            BACKLOG_BYTES // math.prod(frames.shape)
-        )
+    def __init__(self, plan: Plan, ring: Ring) -> None:
+        self._plan, self._ring, self._table_bytes = plan, ring, plan.table_bytes
+        self._waiting: SimpleQueue[tuple[FrameArrived, np.ndarray] | None] = SimpleQueue()
         self._done: deque[FrameFilmed] = deque()
-        self._offered, self._filmed, self._trouble = 0, 0, "the encoder fell behind"
+        self._offered = self._filmed = 0
+        self._trouble = self._told = ""
         self._thread = threading.Thread(target=self._encode, daemon=True)
         self._thread.start()
 
     def add(self, frame: FrameArrived) -> None:
         self._offered += 1
-        if (image := self._ring.read(frame.frame)) is not None:
-            with suppress(Full):
-                self._waiting.put_nowait((frame, image))
+        if not self._thread.is_alive():
+            return
+        room = self._waiting.qsize() * math.prod(self._ring.shape) < BACKLOG_BYTES
+        if room and (image := self._ring.read(frame.frame)) is not None:
+            self._waiting.put((frame, image))
+        else:
+            self._trouble = self._trouble or "the encoder or the disk fell behind"
 
     def collect(self) -> list[FrameFilmed]:
         """The frames that have gone into the video since the last call."""
         return [self._done.popleft() for _ in range(len(self._done))]
 
-    def finish(self) -> None:
+    def news(self) -> str:
+        """Why frames are being lost, once for each reason."""
+        told, self._told = self._told, self._trouble
+        return "" if self._told == told else self._told
+
+    def finish(self) -> Iterator[None]:
+        """Works off the backlog, yielding whenever that has moved on."""
         self._waiting.put(None)
-        self._thread.join()
+        while self._thread.is_alive():
+            self._thread.join(0.25)
+            if self._done:
+                yield
 
     def complaint(self) -> str | None:
         missing = self._offered - self._filmed
-        return f"The video lacks {missing} of {self._offered} frames: {self._trouble}." if missing else None
+        return (
+            f"The video lacks {missing} of {self._offered} frames, as {self._trouble}." if missing else None
+        )
 
     def _encode(self) -> None:
-        frames, writer = iter(self._waiting.get, None), None
+        frames = iter(self._waiting.get, None)
+        if not (first := next(frames, None)):  # only now is there a session's folder
+            return
+        plan, looked_at = self._plan, -math.inf
         try:
-            for frame, image in frames:
-                # Opened late, as the session's folder is made only once every process is ready.
-                writer = writer or VideoWriter(self._plan.folder / VIDEO, image.shape[1::-1], self._plan.fps)
-                writer.write(image, frame.time_s)
-                self._done.append(
-                    FrameFilmed(seq=self._filmed, sent_ns=time.perf_counter_ns(), frame=frame.frame)
-                )
-                self._filmed += 1
-            if writer:
-                writer.close()
-        except av.FFmpegError as error:
-            self._trouble = str(error.strerror)
-            deque(frames, maxlen=0)  # the tracks go on without the video
+            with closing(VideoWriter(plan.folder / VIDEO, plan.calibration.camera_size, plan.fps)) as writer:
+                for frame, image in chain([first], frames):
+                    if frame.time_s - looked_at > LOOK_AT_DISK_S:
+                        looked_at = frame.time_s
+                        if self._crowds_the_tables():
+                            self._trouble = "the disk is nearly full"
+                            return
+                    writer.write(image, frame.time_s)
+                    self._done.append(
+                        FrameFilmed(seq=self._filmed, sent_ns=time.perf_counter_ns(), frame=frame.frame)
+                    )
+                    self._filmed += 1
+        except (av.FFmpegError, OSError) as error:
+            self._trouble = f"it can't be written ({error.strerror})"
+
+    def _crowds_the_tables(self) -> bool:
+        folder = self._plan.folder
+        still_needed = max(self._table_bytes - (folder / RECORDING).stat().st_size, self._table_bytes / 2)
+        return free_bytes(folder) < still_needed

@@ -5,13 +5,12 @@ from itertools import count
 import numpy as np
 
 from rig.bus.messages import Glimpse, Tracks
-from rig.bus.ring import Ring
 from rig.processes.link import Link
 
 
 class Glimpses:
     def __init__(self, link: Link) -> None:
-        self._bus, self._ring, self._numbers = link.bus, Ring(link.wiring.glimpses), count()
+        self._bus, self._ring, self._numbers = link.bus, link.wiring.glimpses, count()
 
     def offer(self, image: np.ndarray, tracks: Tracks) -> None:
         if self._ring.take_request():

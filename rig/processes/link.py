@@ -14,18 +14,22 @@ from typing import Any, NamedTuple
 from rig.bus.broker import Addresses
 from rig.bus.client import Bus
 from rig.bus.messages import Event, EventKind, Message
-from rig.bus.ring import RingAddress
-from rig.errors import MISTAKES
+from rig.bus.ring import Ring
+from rig.console.address import Door
+from rig.errors import MISTAKES, RigFailure
+from rig.processes.orders import Order
 from rig.processes.plan import Plan
+from rig.processes.pulse import Pulse
 
 ORPHAN_S = 5.0  # how long a child may take to tidy up after the supervisor has died
 
 
 class Wiring(NamedTuple):
     bus: Addresses
-    frames: RingAddress | None  # from the camera, in a live run
-    projected: RingAddress | None  # from the projector, for the virtual camera
-    glimpses: RingAddress  # from the tracker, for the console
+    frames: Ring | None  # from the camera, in a live run
+    projected: Ring | None  # from the projector, for the virtual camera
+    glimpses: Ring  # from the tracker, for the console
+    door: Door | None  # for the console alone; a restarted one keeps its address
 
 
 class Ready(NamedTuple):
@@ -49,24 +53,41 @@ class Stop(NamedTuple):
     pass
 
 
+Command = Start | Pause | Stop
+Report = Ready | Order | Failure | None  # the last two are a process's last word; None if all went well
+
+
 class Link:
     def __init__(
-        self, name: str, plan: Plan, wiring: Wiring, pipe: Connection, hears: Collection[type[Message]]
+        self,
+        name: str,
+        plan: Plan,
+        wiring: Wiring,
+        pipe: Connection,
+        pulse: Pulse,
+        hears: Collection[type[Message]],
     ):
-        self.name, self.plan, self.wiring, self._pipe = name, plan, wiring, pipe
+        self.name, self.plan, self.wiring, self.pulse = name, plan, wiring, pulse
+        self._pipe, self._sending = pipe, threading.Lock()
         self.stopping, self.orphaned, self.started = (threading.Event() for _ in range(3))
         self._start_ns, self.paused = time.perf_counter_ns(), False
         threading.Thread(target=self._obey, daemon=True).start()
         self.bus = Bus(wiring.bus, hears)
 
+    def send(self, report: Report) -> None:
+        with self._sending, suppress(OSError):  # the supervisor has died, which `_obey` will find
+            self._pipe.send(report)
+
     def report(self, **found: Any) -> None:
         """Say that this process is ready, and what it found while starting."""
-        self._pipe.send(Ready(found))
+        self.pulse.beat()
+        self.send(Ready(found))
 
     def ready(self, **found: Any) -> None:
         """Report, and wait for time 0."""
         self.report(**found)
-        self.started.wait()
+        while not self.started.wait(0.2):
+            self.pulse.beat()
         time.sleep(max(-self.now(), 0))
 
     def now(self) -> float:
@@ -106,19 +127,20 @@ class Link:
         os._exit(1)
 
 
-def run_child(name: str, plan: Plan, wiring: Wiring, pipe: Connection) -> None:
+def run_child(name: str, plan: Plan, wiring: Wiring, pipe: Connection, pulse: Pulse) -> None:
     """A process is a module of this package with a `main`, and the topics that it `HEARS`."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches us too, but the supervisor gives the orders
+    for number in (signal.SIGINT, signal.SIGTERM):  # these reach us too, but the supervisor gives the orders
+        signal.signal(number, signal.SIG_IGN)
     process = import_module(f"rig.processes.{name}")
-    link = Link(name, plan, wiring, pipe, process.HEARS)
+    link = Link(name, plan, wiring, pipe, pulse, process.HEARS)
     failure = None
     try:
         process.main(link)
         link.say("finished")
-    except MISTAKES as error:
-        failure = Failure(str(error), users_mistake=True)
+    except (*MISTAKES, RigFailure) as error:
+        failure = Failure(str(error), users_mistake=isinstance(error, MISTAKES))
     except Exception:
-        failure = Failure(f"The {name} failed.\n{traceback.format_exc()}", users_mistake=False)
+        failure = Failure(f"The {name} failed.\n{traceback.format_exc().rstrip()}", users_mistake=False)
     if not link.orphaned.is_set():
         link.bus.close()
-        pipe.send(failure)
+        link.send(failure)

@@ -9,6 +9,7 @@ import msgspec
 from calibration import Calibration
 from rig.experiment.model import Experiment, FileCamera
 from rig.session.manifest import FileReference, Manifest
+from rig.session.space import table_bytes
 from stimulus.playback import Playback
 from stimulus.schedule import Schedule
 from tracker import WEIGHTS
@@ -20,6 +21,7 @@ class Plan(NamedTuple):
     fps: float
     folder: Path
     headless: bool = True
+    frames: int | None = None  # how many there will be, if that is known
     footage: tuple[Path, ...] = ()  # the files that a replay reads
     schedule: Schedule | None = None  # what a replay's footage shows, and when
     extra_files: Mapping[str, str] = {}  # text to put in the session's folder, by file name
@@ -37,6 +39,10 @@ class Plan(NamedTuple):
             return ["player", "estimator", "recorder"]
         closed_loop = any(condition.closed_loop for condition in self.experiment.protocol.conditions)
         return ["camera", "estimator", *["policy"] * closed_loop, "projector", "recorder"]
+
+    @property
+    def table_bytes(self) -> float:
+        return table_bytes(self.experiment.fish, self.frames or 0)
 
     def manifest(self) -> Manifest:
         camera = self.experiment.camera

@@ -8,6 +8,7 @@ from pathlib import Path
 from rig.bus.messages import FrameArrived, Progress
 from rig.conditions.playback import stimulus_at
 from rig.experiment.model import FileCamera
+from rig.processes.findings import publish_findings
 from rig.processes.glimpses import Glimpses
 from rig.processes.handoff import read_ahead
 from rig.processes.link import Link
@@ -31,6 +32,7 @@ def main(link: Link) -> None:
 
     recorded, unrecorded = -1, deque[int]()
     for frame in read_ahead(footage.frames(), DECODED_AHEAD):
+        link.pulse.beat()
         if camera.realtime:
             link.stopping.wait(frame.time_s - link.now())
         while len(unrecorded) > UNRECORDED and not link.stopping.is_set():
@@ -45,16 +47,13 @@ def main(link: Link) -> None:
         if link.plan.schedule:  # from the socket that the tracks follow on, so the estimator has it first
             link.bus.publish(stimulus_at(link.plan.schedule, frame.time_s))
         link.bus.publish(FrameArrived(frame=frame.number, time_s=frame.time_s, arrival_ns=arrival_ns))
-        for message in (tracks := stage.step(frame, arrival_ns), *stage.encounters()):
-            link.bus.publish(message)
+        link.bus.publish(tracks := stage.step(frame, arrival_ns))
+        publish_findings(link, stage)
         glimpses.offer(frame.image, tracks)
         unrecorded.append(frame.number)
-    for encounter in stage.encounters(last=True):
-        link.bus.publish(encounter)
+    publish_findings(link, stage, last=True)
     if footage.length and unrecorded[-1] + 1 < 0.98 * footage.length:
         link.say(
             "warning",
             f"The footage ends after {unrecorded[-1] + 1} of the {footage.length} frames that it states.",
         )
-    if complaint := stage.census.complaint():
-        link.say("warning", complaint)

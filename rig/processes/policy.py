@@ -1,4 +1,4 @@
-"""The policy process. It runs code that a user wrote, so it is the one process that may die and come back."""
+"""The policy process. It runs code that a user wrote, which may be slow, raise, hang or crash."""
 
 import faulthandler
 
@@ -24,9 +24,11 @@ def main(link: Link) -> None:
             link.say("warning", text)
 
     while not link.stopping.is_set():
+        link.pulse.beat()
         message = link.bus.receive(0.1)
         if isinstance(message, Tracks):
             all_tracks[message.seq] = message
+            all_tracks.pop(message.seq - REMEMBERED, None)
         elif isinstance(message, Stimulus):
             stimuli[message.seq] = message
             stimuli.pop(message.seq - REMEMBERED, None)

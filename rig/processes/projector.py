@@ -1,6 +1,9 @@
 """The projector process: draws the protocol, and publishes each picture that it showed."""
 
 import time
+from collections.abc import Callable
+
+import pygame
 
 from rig.bus.messages import Decision, Stimulus, Tracks
 from rig.errors import UserError
@@ -36,24 +39,40 @@ def main(link: Link) -> None:
     show(None)
     link.report(refresh_hz=round(1 / screen.period_s), vsync=screen.vsync)
     while not link.started.wait(0.2):  # a window that ignores its events for long is greyed out
+        link.pulse.beat()
+        if screen.hidden:
+            screen.restore()
         if screen.was_closed():
             raise UserError("The projector's window was closed.")
     time.sleep(max(-link.now(), 0))
     if experiment.hardware and link.plan.headless:
         link.say("warning", "This was a headless rehearsal: the stimulus was recorded, but never projected.")
-    tracks, decision = None, None
+    try:
+        _project(link, stage, screen, show)
+    finally:
+        if pygame.display.get_surface():
+            show(None)
+
+
+def _project(link: Link, stage: ShowingStage, screen: Screen, show: Callable[[Stimulus], int]) -> None:
+    tracks, decision, hidden = None, None, False
     while not link.stopping.is_set():
+        link.pulse.beat()
         time_s = link.trial_time(screen.wait_for_turn())
         if time_s >= stage.director.end_s:
-            break
+            return
         for message in link.bus.drain():
             tracks = message if isinstance(message, Tracks) else tracks
             decision = message if isinstance(message, Decision) else decision
-        stage.director.paused = link.paused
+        # The time without a window is recorded as a pause, since the fish saw no condition in it.
+        was_hidden, hidden = hidden, screen.hidden
+        stage.director.paused = link.paused or hidden or was_hidden
         stimulus = stage.step(time_s, time.perf_counter_ns(), tracks, decision)
         stimulus.flip_ns = show(stimulus)
         link.bus.publish(stimulus)
         if screen.was_closed():
             link.say("stopped", "The projector's window was closed.")
-            break
-    show(None)
+            return
+        if hidden:
+            link.say("warning", "The projector's window was minimised. The protocol pauses until it is back.")
+            screen.restore()

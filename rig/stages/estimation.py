@@ -8,7 +8,11 @@ from rig.bus.messages import Network, Stimulus, Tracks
 class EstimationStage:
     def __init__(self, fish: int, fps: float, settings: NetworkSettings, calibration: Calibration) -> None:
         self._stream = NetworkStream(fish, fps, settings, 1.0 if calibration.unit == "cm" else None)
-        self._step: int | None = -1  # no protocol has this step, so the first frame is a reset
+        self.forget()
+
+    def forget(self) -> None:
+        """Make the next frame a reset, as it is for a restarted process."""
+        self._step: int | None = -1  # no protocol has this step
 
     def step(self, tracks: Tracks, stimulus: Stimulus | None) -> Network:
         """`stimulus` is what was on show at the tracks' frame."""
@@ -19,6 +23,7 @@ class EstimationStage:
         directions = stimulus.field.direction(tracks.positions) if stimulus else None
         estimate = self._stream.step(tracks.time_s, tracks.positions, directions)
         return Network(
+            seq=tracks.seq,
             frame=tracks.frame,
             time_s=tracks.time_s,
             arrival_ns=tracks.arrival_ns,

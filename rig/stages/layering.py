@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from msgspec.structs import replace
+import numpy as np
 
 from estimator.network import NetworkSettings
 from rig.bus.messages import Encounter, Network, Stimulus, Tracks
@@ -20,7 +20,7 @@ def write_layer(
     """Does the work, yielding after each frame. Each network uses the stimulus that the session's did."""
     manifest, stimuli = session.manifest, Cursor(session, Stimulus)
     estimation = EstimationStage(manifest.fish, manifest.fps, settings, manifest.calibration)
-    shown = session.columns(Network, "stimulus_seq")["stimulus_seq"]
+    shown = _stimuli_shown(session, tracks)
     create_tables(file, LAYERED)
     with closing(RecordingWriter(file.parent, file.name)) as writer:
         for encounter in encounters:
@@ -31,7 +31,20 @@ def write_layer(
                 **{name: tracks[name][row] for name in PER_FISH},
             )
             writer.write(message)
-            if row < len(shown):  # a session that was cut off may lack its last networks
-                network = estimation.step(message, None if shown[row] is None else stimuli.seek(shown[row]))
-                writer.write(replace(network, seq=row))
+            writer.write(estimation.step(message, None if shown[row] < 0 else stimuli.seek(shown[row])))
             yield
+
+
+def _stimuli_shown(session: Session, tracks: Columns) -> list[int]:
+    """The `seq` of the stimulus for each row of tracks, or -1 for none.
+
+    Where the estimator was down, no network names one. There it is the last that was sent before the tracks.
+    """
+    networks, sent = (
+        session.columns(Network, "tracks_seq", "stimulus_seq"),
+        session.columns(Stimulus, "seq", "sent_ns"),
+    )
+    shown = np.r_[-1, sent["seq"]][np.searchsorted(sent["sent_ns"], tracks["sent_ns"])]
+    named = [-1 if seq is None else seq for seq in networks["stimulus_seq"]]
+    shown[np.searchsorted(tracks["seq"], networks["tracks_seq"])] = named
+    return np.minimum.accumulate(shown[::-1])[::-1].tolist()  # never one newer than a later network names

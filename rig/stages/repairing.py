@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from estimator.network import NetworkSettings
 from rig.bus.messages import Encounter, Tracks
+from rig.files import drafted
 from rig.session.manifest import REPAIRED
 from rig.session.reader import PER_FISH, Session
 from rig.stages.layering import write_layer
@@ -30,6 +31,5 @@ def repair(session: Session, settings: NetworkSettings) -> Iterator[None]:
         doubt = 1 - each.doubt if each.corrected else each.doubt
         return replace(each, fish=fish, other=other, doubt=doubt, corrected=False)
 
-    unfinished = session.folder / f"{REPAIRED}.part"
-    yield from write_layer(session, unfinished, tracks, map(renamed, encounters), settings)
-    unfinished.rename(session.folder / REPAIRED)
+    with drafted(session.folder / REPAIRED) as draft:
+        yield from write_layer(session, draft, tracks, map(renamed, encounters), settings)

@@ -60,6 +60,8 @@ class Verification:
         for network in session.messages(Network):
             tracks = all_tracks.seek(network.tracks_seq)
             stimulus = None if network.stimulus_seq is None else all_stimuli.seek(network.stimulus_seq)
+            if network.reset:  # perhaps because the estimator's process was restarted
+                estimation.forget()
             self.networks.compare(network, estimation.step(tracks, stimulus))
             if deciding and stimulus and decision and decision.network_seq == network.seq:
                 if decision.fresh:  # perhaps because the policy's process was restarted

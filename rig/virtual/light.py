@@ -6,13 +6,13 @@ from itertools import count
 import numpy as np
 import pygame
 
-from rig.bus.ring import Ring, RingAddress
+from rig.bus.ring import Ring
 from stimulus.screen import grey_pixels
 
 
 class VirtualLight:
-    def __init__(self, address: RingAddress) -> None:
-        self._ring, self._numbers = Ring(address), count()
+    def __init__(self, ring: Ring) -> None:
+        self._ring, self._numbers = ring, count()
 
     def shine(self, surface: pygame.Surface) -> None:
         self._ring.write(next(self._numbers), grey_pixels(surface))

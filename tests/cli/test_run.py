@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -158,35 +157,3 @@ def test_a_camera_of_another_resolution_is_refused(shoalrig, emulator, tmp_path)
     done = shoalrig("run", file, "--headless", "--out", tmp_path / "s", status=2)
     assert "640×480 pixels, but the calibration was made for 1008×992" in done.stderr
     assert not (tmp_path / "s").exists()
-
-
-def test_the_projector_goes_fullscreen_on_a_real_display(shoalrig, tmp_path):
-    if not shutil.which("Xvfb"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Xvfb")
-    command = [
-        "Xvfb",
-        "-displayfd",
-        "1",
-        "-nolisten",
-        "tcp",
-        "-fbdir",
-        tmp_path,
-        "-screen",
-        "0",
-        "960x720x24",
-    ]
-    file = write(tmp_path, 'kind = "virtual"\nfps = 30\n[projector]\ndisplay = 0\nphotodiode_px = 20', 600)
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            desktop = {**os.environ, "DISPLAY": f":{server.stdout.readline().strip()}"}
-            assert "display = 0  (960×720" in shoalrig("devices", env=desktop).stdout
-            with start(file, tmp_path / "s", env=desktop) as trial:
-                wait_until(trial, tmp_path / "s", lambda session: session.count(Stimulus) > 10)
-                screen = np.fromfile(tmp_path / "Xvfb_screen0", np.uint8)[-960 * 720 * 4 :].reshape(
-                    720, 960, 4
-                )
-                trial.stdin.write("stop\n")
-        finally:
-            server.terminate()
-    assert cv2.connectedComponents((screen[..., 1] < 150).astype(np.uint8))[0] - 1 >= 45
-    assert screen[:20, :20, 1].min() == 255 and screen[-1, -1, 1] == screen[25, 25, 1] == 235

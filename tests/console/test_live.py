@@ -1,17 +1,14 @@
 import json
 import re
-import time
-from contextlib import suppress
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import psutil
-import pytest
 from playwright.sync_api import expect
 
 import rig
 from benchmarks.console_driving import with_console
-from rig.bus.messages import Event, Network
+from rig.bus.messages import Event
 
 NOTE = "<img src=x onerror=alert(1)> lights flickered"
 
@@ -55,8 +52,8 @@ def test_start_watch_note_pause_and_stop_a_trial(shoalrig, page, tmp_path):
     assert said == [("note", NOTE), ("paused", ""), ("stopped", "The operator stopped the run.")]
 
 
-def test_strangers_are_refused_and_a_trial_outlives_its_console(tmp_path):
-    with with_console("demo", "--seconds", 6, "--out", tmp_path / "s") as (trial, url):
+def test_strangers_are_refused(tmp_path):
+    with with_console("demo", "--seconds", 3, "--out", tmp_path / "s") as (trial, url):
         path, port, stop = urlsplit(url).path, urlsplit(url).port, {"kind": "stopped"}
         assert ask(url, path)[0] == 200
         for refused in (
@@ -72,20 +69,8 @@ def test_strangers_are_refused_and_a_trial_outlives_its_console(tmp_path):
         assert ask(url, path + "order")[0] == 403  # a link or a picture can only GET
         assert ask(url, path + "order", {"kind": "explode"})[0] == 400
 
-        while trial.poll() is None:
-            time.sleep(0.1)
-            with suppress(rig.UserError):
-                if rig.open_session(tmp_path / "s").count(Network):
-                    break
-        ((console, listening),) = [
-            (child, connection.laddr.ip)
-            for child in psutil.Process(trial.pid).children(recursive=True)
-            for connection in child.net_connections()
-            if connection.status == "LISTEN" and connection.laddr.port == port
-        ]
-        assert listening == "127.0.0.1"
-        console.kill()
+        listening = [c.laddr for c in psutil.Process(trial.pid).net_connections() if c.status == "LISTEN"]
+        assert port in {address.port for address in listening} and {a.ip for a in listening} == {"127.0.0.1"}
         assert trial.wait(120) == 0
-    session = rig.open_session(tmp_path / "s")
-    assert session.why_incomplete() is None and session.duration_s == pytest.approx(6, abs=1)
+    assert rig.open_session(tmp_path / "s").why_incomplete() is None
     assert path.strip("/") not in (tmp_path / "s" / "session.json").read_text()

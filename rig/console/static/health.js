@@ -34,7 +34,7 @@ export class Health {
       seen: [`${this.seen ?? "–"} of ${fish}`, live && missing && `Only ${this.seen} of ${fish} fish are in view.`],
       disk: [`${fixed(free / 1e9, 1)} GB free`, free < LOW_DISK_BYTES && "The disk is nearly full."],
     };
-    if (now - this.heardAt > SILENT_MS) return { ...readouts, rate: ["0 fps", "No frames are being tracked."] };
+    if (now - this.heardAt > SILENT_MS) return { ...readouts, rate: ["0 fps", "No networks are coming: the camera or the estimator has stopped."] };
     if (this.networks.length < 2) return readouts;
 
     const [first, last] = [this.networks[0], this.networks.at(-1)];
