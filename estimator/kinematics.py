@@ -12,10 +12,11 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from .frames import JUMP_FACTOR, check_fps, smoothing_frames
+
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
-JUMP_FACTOR = 6.0
 _USUAL_SPEED_S = 3.0  # how long the group's usual speed is remembered
 _LONGEST_JUMP_S = 0.5
 
@@ -78,21 +79,6 @@ def check_tracks(positions: ArrayLike, fps: float, times: ArrayLike | None) -> t
     if len(times) > 2 and not 0.1 < (frames_apart := np.median(np.diff(times)) * fps) < 10:
         raise ValueError(f"times are {frames_apart / fps:g} apart, which is not seconds at {fps:g} fps")
     return positions, times
-
-
-def check_fps(fps: float) -> None:
-    if not 0 < fps < math.inf:
-        raise ValueError(f"fps must be a positive number, not {fps}")
-
-
-def whole_frames(seconds: float, fps: float) -> int:
-    """The nearest number of frames, with halves rounded up."""
-    return math.floor(seconds * fps + 0.501)
-
-
-def smoothing_frames(smoothing_s: float, fps: float) -> int:
-    """How many frames are averaged; 1 is no smoothing."""
-    return max(1, whole_frames(smoothing_s, fps))
 
 
 def unit(vectors: Floats) -> Floats:

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..baselines import nearest_neighbour
-from ..kinematics import Flags, Floats, check_tracks, measure_motion, smoothing_frames
+from ..frames import smoothing_frames
+from ..kinematics import Flags, Floats, check_tracks, measure_motion
 from ..surrogates import runs
 from .resolution import smallest_step
 from .settings import Settings

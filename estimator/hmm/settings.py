@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from ..kinematics import JUMP_FACTOR
+from ..frames import JUMP_FACTOR
 
 
 @dataclass(frozen=True)

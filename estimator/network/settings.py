@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kinematics import JUMP_FACTOR, check_fps, smoothing_frames, whole_frames
+from ..frames import JUMP_FACTOR, check_fps, smoothing_frames, whole_frames
 
 PENALTIES = ("noise_scaled", "elastic_net")
 _PAPER_CM_S = 60 / 22.5  # one pixel a frame on the paper's rig: 60 fps, and 900 px across 40 cm

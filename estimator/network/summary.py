@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..baselines import measure_baselines
-from ..kinematics import Flags, Floats, measure_motion, whole_frames
+from ..frames import whole_frames
+from ..kinematics import Flags, Floats, measure_motion
 from ..surrogates import draw_shifts, shift_tracks
 from .evidence import MIN_SECONDS, Leader, attraction_p, attraction_score, judge_leader
 from .fit import Network, fit_scene

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..kinematics import Floats, frame_before, kernel, whole_frames
+from ..frames import whole_frames
+from ..kinematics import Floats, frame_before, kernel
 from .scene import Scene, bearing, observe
 from .settings import NetworkSettings, Timing
 

@@ -1,5 +1,6 @@
 """A child process's life, and its ties to the rest: the bus, the rings, and a pipe for commands."""
 
+import gc
 import os
 import signal
 import threading
@@ -80,6 +81,8 @@ class Link:
 
     def report(self, **found: Any) -> None:
         """Say that this process is ready, and what it found while starting."""
+        gc.freeze()  # a collection that went through all that is loaded would take several frames' time
+        gc.enable()
         self.pulse.beat()
         self.send(Ready(found))
 
@@ -131,6 +134,7 @@ def run_child(name: str, plan: Plan, wiring: Wiring, pipe: Connection, pulse: Pu
     """A process is a module of this package with a `main`, and the topics that it `HEARS`."""
     for number in (signal.SIGINT, signal.SIGTERM):  # these reach us too, but the supervisor gives the orders
         signal.signal(number, signal.SIG_IGN)
+    gc.disable()  # until it is ready; loading is quicker so
     process = import_module(f"rig.processes.{name}")
     link = Link(name, plan, wiring, pipe, pulse, process.HEARS)
     failure = None

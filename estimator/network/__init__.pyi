@@ -1,0 +1,13 @@
+from .evidence import Leader as Leader
+from .fit import Network as Network
+from .fit import fit_network as fit_network
+from .settings import NetworkSettings as NetworkSettings
+from .stream import NetworkFrame as NetworkFrame
+from .stream import NetworkStream as NetworkStream
+from .summary import AgainstChance as AgainstChance
+from .summary import ConditionSummary as ConditionSummary
+from .summary import StimulusEffect as StimulusEffect
+from .summary import compare_to_control as compare_to_control
+from .summary import summarise_condition as summarise_condition
+from .turning import Turning as Turning
+from .turning import fit_turning as fit_turning
