@@ -51,8 +51,8 @@ def describe(image: np.ndarray, poses: np.ndarray, body_length: float) -> np.nda
 
 @numba.njit(cache=True)
 def contrasts(image: np.ndarray, poses: np.ndarray, body_length: float) -> np.ndarray:
-    """How far each pose's body stands out from the floor beside it, as a share of the brighter of the two."""
-    standing_out = np.zeros(len(poses))
+    """(poses, 2): how much darker, and lighter, each body is than its sides, as a share of the brightest."""
+    standing_out = np.zeros((len(poses), 2))
     for k, (head, centre, _) in enumerate(poses[:, :, 0] + 1j * poses[:, :, 1]):
         aside = 0.17j * body_length * (head - centre) / (abs(head - centre) + 1e-9)
         for along in (-0.3, 0.0, 0.3, 0.6):
@@ -62,7 +62,9 @@ def contrasts(image: np.ndarray, poses: np.ndarray, body_length: float) -> np.nd
                 _sample(image, station + aside),
                 _sample(image, station - aside),
             )
-            standing_out[k] += max(abs(body - left), abs(body - right)) / (max(body, left, right) + 1) / 4
+            brightest = max(body, left, right)
+            standing_out[k, 0] += (brightest - body) / (brightest + 1) / 4
+            standing_out[k, 1] += (body - min(body, left, right)) / (brightest + 1) / 4
     return standing_out
 
 

@@ -21,6 +21,8 @@ class Census:
         if more > 0.3 * frames:
             seen = f"More than {self._fish} fish were in view in {more / frames:.0%} of the frames"
             return f"{seen}, so identities will pass from fish to fish. Check the number of fish."
+        if frames and self._frames_by_count[0] == frames:
+            return "No fish was seen in any frame. Check the light, the arena and the length of a fish."
         if fewer > 0.9 * frames:
             usual = self._frames_by_count.most_common(1)[0][0]
             return f"Usually {usual} fish were in view, not {self._fish}. Check the number of fish."

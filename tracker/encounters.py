@@ -16,6 +16,7 @@ LEAST_RISK = 0.002  # motion is never surer than this
 LOOKS_WEIGHT = 1.0  # an error in the looks lasts, so many frames are worth no more than one
 FULL_EVIDENCE_S = 0.3
 SURE_OF_SWAP = 0.85
+UNWITNESSED_DOUBT = 0.2  # looks alone never settle which is which of two fish that were lost together
 
 PAIR = np.dtype(
     [
@@ -29,6 +30,7 @@ PAIR = np.dtype(
         ("risk", np.float64),
         ("evidence", np.float64),  # log-likelihood ratio × seconds
         ("watched_s", np.float64),
+        ("unwitnessed", np.bool_),
     ],
     align=True,
 )
@@ -58,9 +60,14 @@ class Encounters:
         elapsed_s: float,
         apart: np.ndarray,
         risks: np.ndarray,
+        unwitnessed: np.ndarray,
         looks: np.ndarray,
     ) -> list[Meeting]:
-        """The encounters that end now. `apart` (in body lengths) and `risks` are (fish, fish)."""
+        """The encounters that end now.
+
+        `apart` (in body lengths) and `risks` are (fish, fish). So is `unwitnessed`, which marks the risks
+        that arose while both fish were long out of sight.
+        """
         first, second = self._first, self._second
         close = (apart[first, second] < CLOSE) | (risks[first, second] > LEAST_RISK)
         self._pairs[close & ~self._pairs["open"]] = (
@@ -74,11 +81,13 @@ class Encounters:
             LEAST_RISK,
             0,
             0,
+            False,
         )
         active = np.flatnonzero(self._pairs["open"])
         pairs, first, second = self._pairs[active], first[active], second[active]
         pairs["last_frame"][close[active]], pairs["close_at"][close[active]] = frame, time_s
         _add_risk(pairs, risks[first, second], frame, time_s)
+        pairs["unwitnessed"] |= unwitnessed[first, second]
 
         resemblance = self._gallery.resemblance(looks)
         evidence = np.stack([resemblance[first, second], resemblance[second, first]])
@@ -112,7 +121,9 @@ class Encounters:
             return []
         pairs = self._pairs[which]
         when = (pairs[name] for name in ("first_frame", "last_frame", "frame", "time_s"))
-        columns = self._first[which], self._second[which], *when, _doubt(pairs), corrected
+        margin = UNWITNESSED_DOUBT * pairs["unwitnessed"]
+        doubt = _doubt(pairs).clip(margin, 1 - margin)
+        columns = self._first[which], self._second[which], *when, doubt, corrected
         return [Meeting(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
     def _forget_looks(self, fish: int, other: int) -> None:

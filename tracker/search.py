@@ -5,7 +5,9 @@ import numba
 import numpy as np
 
 from calibration import Calibration
+from tracker.appearance import contrasts
 from tracker.detections import Detections, Detector
+from tracker.likeness import shows_fish
 from tracker.tile_detector import tile_side
 
 SURE = 0.5  # a detection this confident counts as a fish without a track to vouch for it
@@ -107,7 +109,9 @@ def measure_body_length(detector: Detector, image: np.ndarray, region: Region, f
                 )
                 found = region.keep_inside(found.select(found.confidence > SURE)).select(slice(fish))
         score = float((found.confidence - SURE).sum())
-        if score > best_score:
+        if score > best_score and shows_fish(
+            found.confidence, contrasts(image, found.keypoints, trial), fish
+        ):
             best_score, best_length = score, float(np.median(found.lengths()))
         if best_score > 0.25 * fish:
             break

@@ -9,17 +9,17 @@ from tracker.appearance import contrasts, describe
 from tracker.association import UNSEEN_COST, assign, costs, swap_risks
 from tracker.detections import Detections, Detector
 from tracker.encounters import Encounters, Meeting
-from tracker.identities import credible, hand_over
+from tracker.identities import BLINK_S, credible, hand_over, mix_ups
+from tracker.likeness import Likeness
 from tracker.search import SURE, Region, Sweep, cover, steadied, survey
 from tracker.sources import Frame
 from tracker.tile_detector import tile_side
-from tracker.tracks import MOVED, SPARE, TRACK, new_tracks, predict, updated
+from tracker.tracks import MOVED, SPARE, TRACK, WATCH_S, new_tracks, predict, updated
 
 SEARCH_TILES = 4  # per frame while a fish is missing: a whole search at once would miss several frames
 PATROL_EVERY = 4  # frames between single search tiles otherwise, in case a track sits on something false
-WATCH_S = 0.5  # a lost fish keeps a tile of its own for this long
 SPARE_HANDICAP = 4.0  # in a close call, the detection goes to the fish
-FAINT = 0.35  # of the fish's usual contrast
+MIXED_UP = 0.1  # a risk of a swap worth acting on
 LEAP = 0.3  # body lengths from where a fish was expected
 FIRST_STEP_S = 0.03  # supposed to have passed before the first frame by a new clock
 
@@ -49,16 +49,18 @@ class Tracker:
         self._region = Region(calibration)
         self._sweep = Sweep(self._region, body_length)
         self._tracks, self._encounters = np.zeros(0, TRACK), Encounters(fish)
-        self._contrast = 0.0
+        self._likeness = Likeness(fish)
         self._frames, self._last_step_s, self._tiles = 0, 0.0, np.empty((0, 2))
 
     def find_fish(self, image: np.ndarray) -> None:
         """Search the whole picture at once, before the first step. Fish are numbered from left to right."""
         found = survey(self._detector, image, self._region, self._body_length)
         contrast = contrasts(image, found.keypoints, self._body_length)
-        self._contrast = float(np.median(contrast[: (self._fish + 1) // 2])) if len(contrast) else 0.0
-        found = found.select(contrast >= FAINT * self._contrast).select(slice(self._fish))
-        self._tracks = new_tracks(found.select(np.argsort(found.keypoints[:, 1, 0])), 0.0)
+        tracks = new_tracks(found, contrast, 0.0)
+        self._likeness.learn(tracks[: self._fish], 0.0, self._body_length)
+        alike = self._likeness.may_start(found.confidence, contrast) & self._likeness.known
+        tracks = tracks[alike][: self._fish]
+        self._tracks = tracks[np.argsort(tracks["pose"][:, 1, 0])]
         self._tracks["identity"] = np.arange(len(self._tracks))
         self.step(Frame(0, 0.0, image))  # loads the compiled code, so that the first frame is as quick as any
         self.restart_clock()
@@ -78,28 +80,29 @@ class Tracker:
         found = self._region.keep_inside(found)
         contrast = contrasts(frame.image, found.keypoints, length)
 
-        cost = costs(predicted, np.hypot(*tracks["velocity"].T), time_s - tracks["seen_at"], found, length)
-        # The detector sees each tile at full contrast, so a smudge or a reflection can look like a fish.
-        # Something faint may carry a track on, but can't start or revive one.
-        faint = contrast < FAINT * self._contrast
-        cost[np.ix_(tracks["seen_at"] < self._last_step_s, faint)] = np.inf
+        unseen_s, unbroken = time_s - tracks["seen_at"], tracks["seen_at"] == self._last_step_s
+        missing = ~unbroken | (unseen_s > BLINK_S)
+        cost = costs(predicted, np.hypot(*tracks["velocity"].T), unseen_s, found, length)
+        cost[~self._likeness.may_continue(tracks, unbroken, contrast)] = np.inf
+        cost[unseen_s >= WATCH_S] = np.inf  # by now it could be anywhere, and must prove itself as a spare
         seen, taken = assign(cost + SPARE_HANDICAP * (tracks["identity"] == SPARE)[:, None], UNSEEN_COST)
-        tracks[seen] = updated(tracks[seen], found.select(taken), time_s)
-        if len(taken):
-            self._contrast += 0.02 * (float(contrast[taken].mean()) - self._contrast)
+        tracks[seen] = updated(tracks[seen], found.select(taken), contrast[taken], time_s)
+        self._likeness.learn(tracks, time_s, length)
         chosen = np.full(len(tracks), -1)
         chosen[seen] = taken
         risks = swap_risks(self._by_identity(cost, np.inf), self._by_identity(chosen, -1))
         expected = self._by_identity(predicted[:, 1], np.nan)
 
         born = self._by_identity(tracks["born_at"], np.nan)
-        fresh = (found.confidence > SURE) & ~faint
+        away_s = self._by_identity(unseen_s, np.nan, missing)
+        if self._likeness.known:
+            self._tracks = hand_over(tracks, self._fish, time_s, length)
+        fresh = (found.confidence > SURE) & self._likeness.may_start(found.confidence, contrast)
         fresh[taken] = False
-        self._tracks = self._renew_spares(
-            hand_over(tracks, self._fish, time_s, length), found.select(fresh), time_s
-        )
-        suspect = (risks > 0.1).any(axis=1) | (self._by_identity(self._tracks["born_at"], np.nan) != born)
-        meetings = self._review(frame, risks)
+        self._renew_spares(found.select(fresh), contrast[fresh], time_s)
+        reborn = self._by_identity(self._tracks["born_at"], np.nan) != born
+        suspect = (risks > MIXED_UP).any(axis=1) | reborn
+        meetings = self._review(frame, risks, expected, away_s, back=reborn | (away_s > BLINK_S))
         self._frames, self._last_step_s = self._frames + 1, time_s
         return self._report(meetings, expected, suspect)
 
@@ -108,37 +111,52 @@ class Tracker:
 
     def _choose_tiles(self, predicted: np.ndarray, time_s: float) -> np.ndarray:
         seen_at, is_fish = self._tracks["seen_at"], self._tracks["identity"] != SPARE
-        watched = predicted[time_s - seen_at < WATCH_S]
-        centres = cover(watched, tile_side(self._body_length), self._body_length)
+        watching = time_s - seen_at < WATCH_S
+        centres = cover(predicted[watching], tile_side(self._body_length), self._body_length)
         self._tiles = centres = steadied(centres, self._tiles, self._body_length)
         lost = is_fish & (seen_at < self._last_step_s)
         if lost.any() or is_fish.sum() < self._fish:
-            count = SEARCH_TILES
+            # The tiles of fish that are no longer watched go to the search.
+            count = SEARCH_TILES + min(self._fish - np.count_nonzero(is_fish & watching), SEARCH_TILES)
         elif self._frames % PATROL_EVERY == 0:
             count = 1
         else:
             return centres
         return np.concatenate([centres, self._sweep.next_tiles(count, predicted[lost, 1])])
 
-    def _renew_spares(self, tracks: np.ndarray, fresh: Detections, time_s: float) -> np.ndarray:
+    def _renew_spares(self, fresh: Detections, contrast: np.ndarray, time_s: float) -> None:
         """Drop the spares that vanished or never moved, and follow sure detections that no track took."""
+        tracks = self._tracks
         is_spare = tracks["identity"] == SPARE
         if not (is_spare.any() or len(fresh.confidence)):
-            return tracks
+            return
         spares = tracks[is_spare]
         still = (spares["range"] < MOVED * self._body_length) & (time_s - spares["born_at"] > 0.5)
         spares = spares[~still & (time_s - spares["seen_at"] < 0.1)]
-        spares = np.concatenate([spares, new_tracks(fresh, time_s)])
+        spares = np.concatenate([spares, new_tracks(fresh, contrast, time_s)])
         best = np.argsort(-spares["trust"])[: 3 + self._fish // 4]
-        return np.concatenate([tracks[~is_spare], spares[best]])
+        self._tracks = np.concatenate([tracks[~is_spare], spares[best]])
 
-    def _review(self, frame: Frame, risks: np.ndarray) -> list[Meeting]:
-        """Keep the encounters up to date, and give back identities that turn out to have been swapped."""
+    def _review(
+        self, frame: Frame, risks: np.ndarray, expected: np.ndarray, away_s: np.ndarray, back: np.ndarray
+    ) -> list[Meeting]:
+        """Keep the encounters up to date, and give back identities that turn out to have been swapped.
+
+        `away_s` is how long each fish had been missing, and `back` marks those whose return needs judging.
+        """
+        poses, unwitnessed = self._seen(frame.time_s, "pose", np.nan), np.zeros_like(risks, bool)
+        if back.any():
+            returns = np.where(back[:, None], poses[:, 1], np.nan)
+            mixed = mix_ups(expected / self._body_length, away_s, returns / self._body_length)
+            unwitnessed = (mixed > MIXED_UP) & (np.minimum.outer(away_s, away_s) > BLINK_S)
+            risks = np.maximum(risks, mixed)
         centres = self._by_identity(self._tracks["pose"][:, 1], np.nan) @ [1, 1j]
         apart = np.abs(centres[:, None] - centres) / self._body_length
-        looks = describe(frame.image, self._seen(frame.time_s, "pose", np.nan), self._body_length)
+        looks = describe(frame.image, poses, self._body_length)
         elapsed_s = min(frame.time_s - self._last_step_s, 0.1)
-        meetings = self._encounters.step(frame.number, frame.time_s, elapsed_s, apart, risks, looks)
+        meetings = self._encounters.step(
+            frame.number, frame.time_s, elapsed_s, apart, risks, unwitnessed, looks
+        )
         for meeting in meetings:
             if meeting.corrected:
                 both = np.isin(self._tracks["identity"], (meeting.fish, meeting.other))
@@ -152,7 +170,7 @@ class Tracker:
         withheld = suspect & (np.hypot(*(poses[:, 1] - expected).T) > LEAP * self._body_length)
         withheld[[fish for meeting in meetings if meeting.corrected for fish in meeting[:2]]] = True
         believed = credible(self._tracks, self._body_length)
-        withheld |= ~self._by_identity(believed, False)
+        withheld |= ~self._by_identity(believed & ~self._likeness.doubts(self._tracks), False)
         poses[withheld], confidence[withheld] = np.nan, 0.0
 
         tracks = self._tracks

@@ -12,6 +12,7 @@ from rig.bus.messages import Encounter, Tracks
 from rig.errors import UserError
 from rig.experiment.model import Experiment
 from tracker import WEIGHTS
+from tracker.absences import Absences
 from tracker.census import Census
 from tracker.encounters import Meeting
 from tracker.models import load_detector
@@ -40,24 +41,26 @@ class TrackingStage:
         length = experiment.tracking.body_length_px or next(filter(None, lengths), None)
         if length is None:
             raise UserError(
-                "No fish were found in the picture. Check the arena, or give the length of a fish with "
-                "--body-length-px (body_length_px under [tracking] in an experiment)."
+                "No fish were found in the picture. Check the light and the arena. If the fish come later, "
+                "give their length with --body-length-px (body_length_px under [tracking] in an experiment)."
             )
         self.found = {"body_length_px": length, "provider": detector.provider}
-        self._meetings: list[Meeting] = []
-        self.census = Census(experiment.fish)
         self._tracker = Tracker(detector, calibration, experiment.fish, length)
         self._tracker.find_fish(first)
+        self.begin()
 
     def begin(self) -> None:
         """The frames so far were a warm-up. The next has the trial's own number and time."""
         self._tracker.restart_clock()
-        self._meetings, self.census = [], Census(self._fish)
+        self._census, self._absences = Census(self._fish), Absences(self._fish)
+        self._meetings: list[Meeting] = []
+        self._warnings: list[str] = []
 
     def step(self, frame: Frame, arrival_ns: int) -> Tracks:
         self._calibration.require_size(frame.image.shape)
         sighting = self._tracker.step(frame)
-        self.census.count(sighting)
+        self._census.count(sighting)
+        self._warnings += self._absences.step(frame.time_s, sighting.confidence > 0)
         self._meetings += sighting.meetings
         return Tracks(
             frame=frame.number,
@@ -76,5 +79,5 @@ class TrackingStage:
 
     def warnings(self, last: bool = False) -> list[str]:
         """What the operator should know, new since the last call. After the `last` frame, the census too."""
-        complaint = self.census.complaint() if last else None
-        return [complaint] if complaint else []
+        news, self._warnings = self._warnings, []
+        return [*news, complaint] if last and (complaint := self._census.complaint()) else news
