@@ -1,5 +1,7 @@
 import hashlib
 import json
+import subprocess
+import sys
 from itertools import islice
 
 import cv2
@@ -70,14 +72,18 @@ def test_a_mistake_gets_a_message_and_leaves_nothing(
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["empty", "notes.mp4"]
 
 
-def test_several_videos_run_side_by_side_and_a_bad_one_sinks_no_other(shoalrig, filmed_trial, tmp_path):
+@pytest.fixture
+def clips(filmed_trial, tmp_path):
     for name in ("fish1", "fish2"):
         (tmp_path / name).mkdir()
         for frame in islice(open_footage(filmed_trial.folder / "video.mkv").frames(), 10):
             cv2.imwrite(str(tmp_path / name / f"{frame.number}.png"), frame.image)
     (tmp_path / "bad.mp4").write_text("not a video")
+
+
+def test_several_videos_run_side_by_side_and_a_bad_one_sinks_no_other(shoalrig, clips, tmp_path):
     (tmp_path / "who.csv").write_text("file,group\nfish1,A\nfish2,-B\nbad.mp4,C\n")
-    options = "--fish", 5, "--fps", 60, "--subjects", "who.csv", "--out", "all"
+    options = "--fish", 5, "--fps", 60, "--subjects", "who.csv", "--realtime", "--out", "all"
     done = shoalrig("replay", "fish1", "bad.mp4", "fish2", *options, status=2, cwd=tmp_path)
     assert "can't be read as a video" in done.stderr and "1 of 3 trials were not replayed: bad" in done.stderr
     sessions = [rig.open_session(folder) for folder in sorted((tmp_path / "all").iterdir())]
@@ -85,3 +91,23 @@ def test_several_videos_run_side_by_side_and_a_bad_one_sinks_no_other(shoalrig, 
         (10, "A"),
         (10, "-B"),
     ]
+    assert all(session.manifest.paced for session in sessions)
+
+
+def test_a_schedulers_worker_in_another_folder_replays_them(shoalrig, clips, tmp_path):
+    cluster = (
+        "import sys; from distributed import LocalCluster;"
+        "cluster = LocalCluster(n_workers=1, processes=False, protocol='tcp', host='127.0.0.1',"
+        " dashboard_address='127.0.0.1:0', scheduler_kwargs={'dashboard': False}, local_directory='.');"
+        "print(cluster.scheduler_address, flush=True); sys.stdin.read();"
+        "print(sum(worker.state.executed_count for worker in cluster.workers.values())); cluster.close()"
+    )
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", cluster], cwd=elsewhere, **pipes) as dask:
+        options = "--fish", 5, "--fps", 60, "--scheduler", dask.stdout.readline().strip(), "--out", "all"
+        done = shoalrig("replay", "fish1", "bad.mp4", *options, status=2, cwd=tmp_path)
+        assert dask.communicate(timeout=60)[0].strip() == "2"
+    assert "can't be read as a video" in done.stderr and "1 of 2 trials were not replayed: bad" in done.stderr
+    session = rig.open_session(tmp_path / "all" / "fish1")
+    assert (len(session.times), session.why_incomplete(), session.manifest.paced) == (10, None, False)

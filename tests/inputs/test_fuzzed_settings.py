@@ -121,7 +121,7 @@ def test_a_subjects_table_never_gives_another_files_row(fuzz, tmp_path):
         if conditions:
             with pytest.raises(UserError):
                 read_conditions(conditions, VIEW)
-        assert subjects.group != "B" or b"b.txt,B" not in file.read_bytes()
+        assert subjects.group != "B" or b"a.txt,B" in file.read_bytes()
 
     (tmp_path / "s.csv").write_text("file,group,day,conditions\nraw/a.txt,A,1,c.csv\nb.txt,B,2,\n")
     fuzz(tmp_path / "s.csv", read, 100)
