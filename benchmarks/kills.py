@@ -25,7 +25,11 @@ from rig.session.reader import Session
 PROCESSES = "camera", "estimator", "policy", "projector", "recorder", "console"  # in the order of their start
 RESTARTED = "estimator", "policy", "console"
 VICTIMS = *PROCESSES, "supervisor", "all"
-EXPERIMENT = """
+
+
+def steered(camera: str) -> str:
+    """A closed-loop experiment, so that it has every process."""
+    return f"""
 fish = 5
 [camera]
 {camera}
@@ -38,17 +42,17 @@ share = 0.3
 
 
 class Trial:
-    """A closed-loop trial that is under way. On leaving, none of its processes may be left."""
+    """A trial that is under way. On leaving, none of its processes may be left."""
 
     def __init__(
         self,
         folder: Path,
-        camera: str,
+        experiment: str,
         command: Sequence[str] = ("-m", "rig", "run", "--headless"),
         **popen: object,
     ) -> None:
         folder.mkdir(exist_ok=True)
-        (file := folder / "e.toml").write_text(EXPERIMENT.format(camera=camera))
+        (file := folder / "e.toml").write_text(experiment)
         self.folder, self._known, self.output = folder / "session", {}, ""
         self._log = folder / "output.txt"
         with self._log.open("w") as log:
@@ -114,7 +118,7 @@ class Aftermath(NamedTuple):
 
 
 def kill(folder: Path, victim: str, after_s: float, fps: float) -> Aftermath:
-    with Trial(folder, f'kind = "virtual"\nfps = {fps}') as trial:
+    with Trial(folder, steered(f'kind = "virtual"\nfps = {fps}')) as trial:
         trial.wait_for_networks(1)
         processes = trial.processes()
         ports = {c.laddr for c in processes["supervisor"].net_connections() if c.status == "LISTEN"}

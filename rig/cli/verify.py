@@ -21,8 +21,6 @@ def verify(
 
     The exit status is 1 if any differ.
     """
-    import msgspec
-
     from rig.bus.messages import Decision, Network
     from rig.experiment.model import Experiment
     from rig.progress import work_through
@@ -30,7 +28,7 @@ def verify(
     from rig.stages.verification import Verification
 
     session = open_session(folder)
-    experiment = msgspec.convert(session.manifest.experiment, Experiment)
+    experiment = session.manifest.settings(Experiment)
     runnable = _with_policies(experiment, session, trust_policy)
     verification = Verification(session, runnable or experiment, decisions=runnable is not None)
     work_through(verification.steps(), "Recomputing", session.count(Network))

@@ -49,7 +49,7 @@ def _write(session: Session, file: Path) -> None:
     tracks = base.columns(Tracks)
     correct_tracks(tracks["frame"], {n: tracks[n] for n in PER_FISH}, corrections, manifest.calibration)
     encounters = correct_encounters(base.messages(Encounter), corrections)
-    settings = msgspec.convert(manifest.experiment["estimator"], NetworkSettings)
+    settings = manifest.settings(NetworkSettings, "estimator")
     deque(write_layer(base, file, tracks, encounters, settings), maxlen=0)
 
 

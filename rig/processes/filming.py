@@ -52,13 +52,13 @@ class Filming:
         told, self._told = self._told, self._trouble
         return "" if self._told == told else self._told
 
-    def finish(self) -> Iterator[None]:
-        """Works off the backlog, yielding whenever that has moved on."""
+    def finish(self) -> Iterator[list[FrameFilmed]]:
+        """Works off the backlog, collecting whenever that has moved on."""
         self._waiting.put(None)
-        while self._thread.is_alive():
+        while self._thread.is_alive() or self._done:
             self._thread.join(0.25)
             if self._done:
-                yield
+                yield self.collect()
 
     def complaint(self) -> str | None:
         missing = self._offered - self._filmed

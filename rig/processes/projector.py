@@ -14,6 +14,7 @@ from stimulus.painter import Painter, paint_photodiode
 from stimulus.screen import Screen
 
 HEARS = [Tracks, Decision]
+STILL_S = 0.5
 
 
 def main(link: Link) -> None:
@@ -55,7 +56,7 @@ def main(link: Link) -> None:
 
 
 def _project(link: Link, stage: ShowingStage, screen: Screen, show: Callable[[Stimulus], int]) -> None:
-    tracks, decision, hidden = None, None, False
+    tracks, decision, hidden, shown_s = None, None, False, link.now()
     while not link.stopping.is_set():
         link.pulse.beat()
         time_s = link.trial_time(screen.wait_for_turn())
@@ -70,6 +71,9 @@ def _project(link: Link, stage: ShowingStage, screen: Screen, show: Callable[[St
         stimulus = stage.step(time_s, time.perf_counter_ns(), tracks, decision)
         stimulus.flip_ns = show(stimulus)
         link.bus.publish(stimulus)
+        if time_s - shown_s > STILL_S and not was_hidden:
+            link.say("warning", f"The projector's picture stood still for {time_s - shown_s:.1f} s.")
+        shown_s = time_s
         if screen.was_closed():
             link.say("stopped", "The projector's window was closed.")
             return

@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime
-from tempfile import TemporaryFile
 
 from msgspec.structs import replace
 
@@ -23,7 +22,7 @@ from rig.processes.crew import Crew
 from rig.processes.link import Pause, Wiring
 from rig.processes.orders import STOPPED, Order, Orders
 from rig.processes.plan import Plan
-from rig.session.space import require_room
+from rig.session.space import hold_space, require_space
 from rig.session.writer import RecordingWriter, create_session
 from rig.virtual.optics import light_slots
 
@@ -39,7 +38,7 @@ def run(plan: Plan, watch: Watcher, orders: Orders, hold: bool) -> None:
 
     With `hold`, time 0 waits for an order. Ctrl-C ends the run in order, and then raises KeyboardInterrupt.
     """
-    require_room(plan.folder, plan.table_bytes)
+    require_space(plan.folder, plan.table_bytes)
     with ExitStack() as resources:
         supervisor = Supervisor(plan, resources, watch, orders)
         if plan.experiment.hardware:
@@ -59,6 +58,7 @@ class Supervisor:
             resources.callback(signal.signal, number, signal.signal(number, self._interrupt))
         if plan.live and sys.platform != "win32":  # a trial outlasts its terminal; the children inherit this
             signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        self._reserve = resources.enter_context(hold_space(plan.folder, RESERVE_BYTES))
         self._wiring = _wire(plan, resources)
         self._crew = Crew(plan, self._wiring, orders)
         resources.callback(self._crew.dismiss)
@@ -99,8 +99,6 @@ class Supervisor:
         create_session(
             plan.folder, replace(manifest, created=datetime.now().astimezone(), found=found), plan.extra_files
         )
-        self._reserve = self._resources.enter_context(TemporaryFile(dir=plan.folder, buffering=0))  # noqa: SIM115
-        self._reserve.write(bytes(RESERVE_BYTES))
         self._start_ns = time.perf_counter_ns() + round(LEAD_S * 1e9)
         crew.start(self._start_ns)
         for order in early:

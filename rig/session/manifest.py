@@ -8,13 +8,15 @@ from contextlib import suppress
 from datetime import datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
 from calibration import Calibration
+from rig.errors import UserError
 from rig.limits import MOST_FISH
 
+T = TypeVar("T")
 FORMAT = 1
 MANIFEST = "session.json"
 RECORDING = "recording.sqlite"
@@ -66,3 +68,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     weights: FileReference | None = None
     found: dict[str, Any] = {}  # what the stages measured as they started, such as the body length
     versions: dict[str, str] = msgspec.field(default_factory=installed_versions)
+
+    def settings(self, kind: type[T], section: str | None = None) -> T:
+        """The experiment, or one section of it, as `kind`."""
+        try:
+            return msgspec.convert(self.experiment.get(section, {}) if section else self.experiment, kind)
+        except msgspec.ValidationError as error:
+            raise UserError(f"The experiment in the session's {MANIFEST} is damaged: {error}.") from None

@@ -20,6 +20,7 @@ Columns = dict[str, np.ndarray]
 Layer = Literal["live", "repaired", "corrected"]
 PER_FISH = ("positions_px", "positions", "headings", "confidence")  # the arrays of `Tracks`
 LAYERED = (Tracks, Encounter, Network)
+PICTURE_S = 0.25  # for how long a projected picture can be taken to move on
 MOST_LOST = 10_000_000  # frames that a source may skip; a larger number is damage
 BATCH_VALUES = 2_000_000  # bounds the memory of a batch of the largest messages, the networks
 
@@ -122,15 +123,18 @@ class Session:
     def spans(self) -> list[Span]:
         """The steps of the protocol, as they really ran."""
         batches = self._recording.select(
-            "step, condition, min(time_s)", Stimulus.topic, "GROUP BY step ORDER BY step", 1000
+            "step, condition, min(time_s), max(time_s)", Stimulus.topic, "GROUP BY step ORDER BY step", 1000
         )
         steps = [row for rows in batches for row in rows]
-        if any(tuple(map(type, step)) != (int, str, float) for step in steps):
+        if any(tuple(map(type, step)) != (int, str, float, float) for step in steps):
             raise self._recording.damaged(Stimulus.topic)
-        ends = [start for _, _, start in steps[1:]] + [self.duration_s]
+        end_s = self.duration_s
+        if steps and self.manifest.kind == "live":  # the camera may have outlasted the projector
+            end_s = min(end_s, steps[-1][3] + PICTURE_S)
+        ends = [start for _, _, start, _ in steps[1:]] + [end_s]
         return [
             Span(k, label, start, max(end, start))
-            for (k, label, start), end in zip(steps, ends, strict=False)
+            for (k, label, start, _), end in zip(steps, ends, strict=False)
         ]
 
     @property

@@ -2,6 +2,8 @@
 
 import shutil
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 from rig.errors import UserError
 
@@ -15,12 +17,27 @@ def table_bytes(fish: int, frames: float) -> float:
 
 def free_bytes(folder: Path) -> int:
     """On the disk where the folder is, or will be."""
-    return shutil.disk_usage(next(filter(Path.exists, (folder, *folder.resolve().parents)))).free
+    return shutil.disk_usage(_existing(folder)).free
 
 
-def require_room(folder: Path, needed_bytes: float) -> None:
+def require_space(folder: Path, needed_bytes: float) -> None:
     if (free := free_bytes(folder)) < needed_bytes:
         raise UserError(
             f"The tracks alone need up to {needed_bytes / 1e6:,.0f} MB, and the disk of {folder} has "
             f"{free / 1e6:,.0f} MB free. Free some space, or record to another disk with --out."
         )
+
+
+def hold_space(folder: Path, size: float) -> IO[bytes]:
+    """Keeps space from other programs until the result is closed, or this process dies."""
+    try:
+        file = TemporaryFile(dir=_existing(folder), buffering=0)  # noqa: SIM115
+        for _ in range(round(size / 1e6)):
+            file.write(bytes(1_000_000))
+    except OSError as error:
+        raise UserError(f"The folder {folder} can't be made: {error.strerror}.") from None
+    return file
+
+
+def _existing(folder: Path) -> Path:
+    return next(filter(Path.exists, (folder, *folder.resolve().parents)))

@@ -50,11 +50,14 @@ class RecordingWriter:
         row = [column.store(getattr(message, name)) for name, column in columns_of(type(message)).items()]
         self._database.execute(f"INSERT INTO {message.topic} VALUES ({','.join('?' * len(row))})", row)
 
-    def commit(self) -> None:
-        self._database.commit()
+    def store(self, messages: Iterable[Message]) -> None:
+        """Write and commit all of them, or none."""
+        with self._database:
+            for message in messages:
+                self.write(message)
 
     def close(self) -> None:
-        self.commit()
+        self._database.commit()
         # A WAL database won't open in a read-only folder, nor safely on a network share. A reader that is
         # looking in right now blocks the change; the recording is whole all the same.
         with suppress(sqlite3.OperationalError):

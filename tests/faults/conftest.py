@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from benchmarks.kills import Trial
+from benchmarks.kills import Trial, steered
 
 collect_ignore_glob = ["test_*.py"] * (sys.platform != "linux")  # they send signals, and look into /proc
 
@@ -24,7 +24,7 @@ class FaultyTrial(Trial):
         options = ["--headless"] * ("display" not in camera)
         super().__init__(
             folder,
-            camera,
+            steered(camera),
             [*program, "run", *options],
             env={**os.environ, **(env or {}), "FAULT_FILE": str(self._switch)},
         )

@@ -70,10 +70,15 @@ def precede(owner, name, before):
     setattr(owner, name, lambda *arguments: before(*arguments) or original(*arguments))
 
 
-def fill_or_slow_the_disk(writer):
+def holds_a_reserve():
+    files = map(os.path.realpath, Path("/proc/self/fd").iterdir())
+    return any(file.startswith(str(SWITCH.parent)) and file.endswith("(deleted)") for file in files)
+
+
+def fill_or_slow_the_disk(writer, _):
     wait_out("slow disk")
-    if suffering("full disk"):
-        writer._database.execute("PRAGMA max_page_count = 1")  # SQLite's own error, from its next new page on
+    full = suffering("full disk") or (suffering("full but for the reserve") and holds_a_reserve())
+    writer._database.execute(f"PRAGMA max_page_count = {1 if full else 10**9}")  # gives SQLite's own error
 
 
 def note_the_picture(_, __, field):
@@ -83,7 +88,7 @@ def note_the_picture(_, __, field):
 
 
 cv2.VideoCapture = Webcam
-precede(RecordingWriter, "commit", fill_or_slow_the_disk)
+precede(RecordingWriter, "store", fill_or_slow_the_disk)
 precede(VideoWriter, "write", lambda *_: wait_out("slow disk"))
 precede(Screen, "was_closed", lambda _: suffering("closed"))
 precede(Painter, "paint", note_the_picture)

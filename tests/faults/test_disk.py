@@ -25,11 +25,14 @@ def test_on_a_filling_disk_the_video_gives_way_and_then_the_trial_ends_in_order(
         trial.wait_until(lambda session: session.count(FrameFilmed) > 5)
         trial.suffer("little room")
         trial.wait_for_event("the disk is nearly full. The tracks go on.")
+        trial.suffer("full but for the reserve")
+        trial.wait_for_event("The tracks go on in a small reserve.")
         trial.wait_for_networks(20)
         trial.suffer("full disk")
     session, summary = trial.session, summarise(trial.session)
     assert trial.process.returncode == 1 and "Traceback" not in trial.output
     assert "database or disk is full" in summary.why_incomplete
+    assert session.columns(Tracks)["seq"].tolist() == list(range(session.count(Tracks)))
     with av.open(trial.folder / "video.mkv") as video:
         assert 5 < len(list(video.decode(video=0))) == summary.video_frames < session.count(FrameArrived) - 15
 

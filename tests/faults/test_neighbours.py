@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import zmq
 
-from benchmarks.kills import Trial
+from benchmarks.kills import Trial, steered
 from rig.bus.messages import Event, Network, Tracks, Truth
 from rig.session.summary import summarise
 
@@ -45,8 +45,11 @@ def pester(trial, resources):
 
 
 def test_two_rigs_and_stray_clients_leave_each_other_alone(tmp_path):
-    cameras = (f'kind = "virtual"\nfps = 15\nseed = {seed}' for seed in (1, 2))
-    with Trial(tmp_path / "a", next(cameras)) as first, Trial(tmp_path / "b", next(cameras)) as second:
+    experiments = (steered(f'kind = "virtual"\nfps = 15\nseed = {seed}') for seed in (1, 2))
+    with (
+        Trial(tmp_path / "a", next(experiments)) as first,
+        Trial(tmp_path / "b", next(experiments)) as second,
+    ):
         for trial in (first, second):
             trial.wait_for_networks(1)
         with ExitStack() as resources:

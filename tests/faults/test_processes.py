@@ -10,11 +10,11 @@ from urllib.request import ProxyHandler, build_opener
 import numpy as np
 import pytest
 
-from benchmarks.kills import RESTARTED, Trial, kill
+from benchmarks.kills import RESTARTED, Trial, kill, steered
 from rig.bus.messages import FrameArrived, FrameFilmed, Network, Stimulus, Tracks
 from rig.session.summary import summarise
 
-VIRTUAL = 'kind = "virtual"\nfps = 20'
+VIRTUAL = steered('kind = "virtual"\nfps = 20')
 
 
 @pytest.mark.parametrize(
@@ -95,6 +95,8 @@ def test_a_hung_projector_or_recorder_ends_the_trial_in_order(faulty_trial, tmp_
         trial.processes()[victim].suspend()
     assert trial.process.returncode == 1 and f"Error: The {victim} hung." in trial.output
     assert trial.session.why_incomplete() == f"The {victim} hung."
+    last_picture_s = trial.session.columns(Stimulus)["time_s"][-1]
+    assert trial.session.spans()[-1].end_s == pytest.approx(last_picture_s, abs=0.3)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -4,6 +4,7 @@ import ctypes
 import os
 import shutil
 import subprocess
+import time
 
 import cv2
 import numpy as np
@@ -59,7 +60,11 @@ def test_a_minimised_window_comes_back_after_a_pause_and_a_closed_one_ends_the_t
         trial.wait_until(lambda session: session.count(Stimulus) and shows_dots_fullscreen(tmp_path))
         minimise_all(display)
         trial.wait_until(lambda session: len(session.spans()) == 3 and shows_dots_fullscreen(tmp_path))
+        (projector := trial.processes()["projector"]).suspend()
+        time.sleep(0.7)
+        projector.resume()
+        trial.wait_for_event("stood still")
         trial.suffer("closed")
     summary = summarise(trial.session)
-    assert summary.conditions == ["steered", "pause", "steered"] and "minimised" in summary.warnings[0]
+    assert summary.conditions == ["steered", "pause", "steered"] and "minimised" in " ".join(summary.warnings)
     assert summary.why_incomplete == "The projector's window was closed."

@@ -81,8 +81,7 @@ def test_dropped_frames_are_counted_and_leave_empty_rows(tmp_path):
 def test_a_session_that_is_being_written_opens_with_what_was_committed(tmp_path):
     writer = new_session(tmp_path / "s")
     assert summarise(rig.open_session(tmp_path / "s")).frames == 0
-    writer.write(tracks(0))
-    writer.commit()
+    writer.store([tracks(0)])
     writer.write(tracks(1))
     shutil.copytree(tmp_path / "s", tmp_path / "as a kill #leaves it?")
     for name in ("s", "as a kill #leaves it?"):
