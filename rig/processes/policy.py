@@ -43,7 +43,7 @@ def main(link: Link) -> None:
             faulthandler.cancel_dump_traceback_later()
             if decision:
                 link.bus.publish(decision)
-                if decision.sent_ns > decision.expires_ns:
+                if message.sent_ns < decision.expires_ns < decision.sent_ns:
                     warn_once(
                         "Decisions came too late, so the picture was neutral. A policy has one frame's time."
                     )

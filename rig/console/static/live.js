@@ -25,6 +25,9 @@ let [noteBegan, refusal, listed, pictures] = [null, null, "", 0];
 
 const alarms = () => rig.events.filter(({ kind }) => kind === "warning" || kind === "failed").map(({ text }) => text);
 
+// A long banner would crowd out the tank.
+const newest = (texts) => (texts.length > 3 ? [`${texts.length - 2} earlier warnings are in the list.`, ...texts.slice(-2)] : texts);
+
 function show(snapshot, picture) {
   const { glimpse, network, stimulus } = snapshot;
   rig = snapshot.rig ?? rig;
@@ -48,7 +51,7 @@ function show(snapshot, picture) {
   for (const [id, [text, trouble]] of readouts) Object.assign($(id), { textContent: text, className: trouble ? "bad" : "" });
   const unseen = alarms().filter((text) => !acknowledged.has(text));
   $("acknowledge").hidden = !unseen.length;
-  showTrouble(refusal, ...unseen, ...readouts.map(([, [, trouble]]) => trouble));
+  showTrouble(refusal, ...newest(unseen), ...readouts.map(([, [, trouble]]) => trouble));
   showPhase(rig.phase, rig.phase === "running" && !trial.live ? "Replaying" : PHASES[rig.phase]);
   listEvents();
 }
@@ -122,7 +125,7 @@ onKeys({ ...stage.keys, g: press("start"), p: press("pause"), q: press("stop"), 
 function showEnd(asked) {
   const kinds = new Set(rig.events.map(({ kind }) => kind));
   const orderly = rig.phase === "ending" || asked;
-  showTrouble(...alarms(), !orderly && `${LOST} A trial goes on without its console.`);
+  showTrouble(...newest(alarms()), !orderly && `${LOST} A trial goes on without its console.`);
   if (kinds.has("failed")) showPhase("failed", "Failed");
   else if (orderly) showPhase("ended", kinds.has("stopped") || asked ? "Stopped" : "Finished");
   else showPhase("lost", "No contact");
