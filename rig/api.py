@@ -1,24 +1,25 @@
-"""For notebooks: labelled tables, fits and plots. `import rig` gives all of it."""
+"""For notebooks: labelled tables, fits and plots. `import rig` gives all of it.
+
+Each function imports what it needs when it runs, so that a table doesn't wait for statistics and plotting.
+"""
 
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from rig.analysis.fitting import Fit, fit_segment
-from rig.analysis.pool import Pool
-from rig.analysis.recording import read_recording
-from rig.analysis.settings import Settings
-from rig.analysis.study import Study, analyse_study
 from rig.conditions.timeline import EARLY_S, periods_of
 from rig.errors import UserError
 from rig.export.tables import tables_of
-from rig.report.figures import PLATES, colours_of, draw
-from rig.report.style import Sheet, Unsupported
 from rig.session.reader import Session, open_session
+
+if TYPE_CHECKING:
+    from rig.analysis.fitting import Fit
+    from rig.analysis.study import Study
+    from rig.report.style import Sheet
 
 Source = Session | str | os.PathLike
 
@@ -26,15 +27,15 @@ Source = Session | str | os.PathLike
 def table(session: Source, name: str = "tracks") -> pl.DataFrame:
     """One of the tables that `shoalrig export` writes, from the best tracks, with each row's condition."""
     session = _opened(session).best()
-    tables = tables_of(session)
+    periods = periods_of(session)
+    tables = tables_of(session, periods)
     rows = pl.concat(tables[_one_of(name, tables, "table")]).fill_nan(None)
     if "time_s" not in rows.columns or "condition" in rows.columns:
         return rows
-    periods, times = periods_of(session), rows["time_s"].to_numpy() + EARLY_S
-    within = np.full(len(rows), len(periods))
-    for number, period in enumerate(periods):
-        within[(times >= period.start_s) & (times < period.end_s)] = number
-    labels = pl.Series("condition", [*(period.label for period in periods), None], pl.String)
+    times = rows["time_s"].to_numpy() + EARLY_S
+    latest = np.searchsorted([period.start_s for period in periods], times, "right")  # from 1; 0 for none
+    within = latest * (times < np.array([np.inf, *(period.end_s for period in periods)])[latest])
+    labels = pl.Series("condition", [None, *(period.label for period in periods)], pl.String)
     return rows.insert_column(rows.columns.index("time_s") + 1, labels[within])
 
 
@@ -44,11 +45,15 @@ def fit(
     settings: Mapping[str, Any] = {},
     *,
     place: int | None = None,
-) -> Fit:
+) -> "Fit":
     """The network of one period, trimmed and fitted as a report's is.
 
     Where a condition came more than once, `place` is the period's number in the session, from 1.
     """
+    from rig.analysis.fitting import fit_segment
+    from rig.analysis.recording import read_recording
+    from rig.analysis.settings import Settings
+
     chosen = Settings.of(settings)
     recording = read_recording(_opened(session), chosen)
     matches = [s for s in recording.segments if condition in (None, s.condition) and place in (None, s.place)]
@@ -67,16 +72,24 @@ def analyze(
     subjects: str | os.PathLike | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
-) -> Study:
+) -> "Study":
     """What `shoalrig analyze` works out, without writing a file. A folder stands for the sessions in it."""
+    from rig.analysis.pool import Pool
+    from rig.analysis.settings import Settings
+    from rig.analysis.study import analyse_study
+
     sources = [sessions] if isinstance(sessions, Session | str | os.PathLike) else sessions
     paths = [source.folder if isinstance(source, Session) else Path(source) for source in sources]
     pool = Pool(workers, scheduler)
     return analyse_study(paths, Settings.of(settings), pool, Path(subjects) if subjects else None)
 
 
-def plot(result: Study | Fit, name: str, *, cohort: str | None = None) -> Sheet:
+def plot(result: "Study | Fit", name: str, *, cohort: str | None = None) -> "Sheet":
     """One of the report's figures, as a Matplotlib figure. `cohort` is needed if a study has several."""
+    from rig.analysis.fitting import Fit
+    from rig.report.figures import PLATES, colours_of, draw
+    from rig.report.style import Unsupported
+
     try:
         if isinstance(result, Fit):
             names = [each for each, plate in PLATES.items() if plate.of_one_period]

@@ -35,21 +35,21 @@ def analyze(
     scheduler: Scheduler = None,
 ) -> None:
     """Refit saved sessions, and write a report with both papers' figures, statistics and tidy tables."""
-    from rich.console import Console
-
     from rig.analysis.pool import Pool
     from rig.analysis.settings import Settings
     from rig.analysis.study import analyse_study
+    from rig.report.cautions import recording_faults
     from rig.report.findings import findings
     from rig.report.writing import require_room, write_report
 
     settings = Settings.of(dict(map(_parse_change, changes or [])))
     require_room(out)
     study = analyse_study(sessions, settings, Pool(workers, scheduler), subjects)
-    with Console(stderr=True).status("Drawing the figures"):
-        page = write_report(study, out)
+    page = write_report(study, out, workers=workers)
     for cohort in study.cohorts:
         print(*findings(cohort), sep="\n", end="\n\n")
+        for fault in recording_faults(cohort):
+            print(fault, file=sys.stderr)
     for name, why in study.left_out.items():
         print(f"Left out {name}: {why}", file=sys.stderr)
     print(f"The report is {page}, with its tables and figures beside it.")

@@ -1,5 +1,6 @@
 """`shoalrig export`."""
 
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -45,7 +46,9 @@ def export(
     from rich.console import Console
     from rich.progress import Progress
 
+    from rig.conditions.timeline import periods_of
     from rig.export.files import prepare_files, write_csv, write_parquet
+    from rig.export.gaps import gaps_in
     from rig.export.tables import tables_of
     from rig.session.reader import open_session
 
@@ -54,7 +57,7 @@ def export(
     if Format.mp4 not in wanted and (start, end, footage) != (None, None, None):
         raise UserError("--start, --end and --footage are for --format mp4. Tables hold the whole session.")
     bars = Progress(console=console, transient=True, disable=not console.is_terminal)
-    jobs: dict[str, Callable[[Path], None]] = {}
+    jobs: dict[str, Callable[[Path], str | None]] = {}
     if Format.mp4 in wanted:
         from rig.export.movie import frames_between, write_movie
 
@@ -64,9 +67,12 @@ def export(
         jobs[f"overlay{span}.mp4"] = partial(
             write_movie, session, frames=frames, footage=footage, progress=drawing
         )
-    for kind, write in ((Format.csv, write_csv), (Format.parquet, write_parquet)):
-        if kind in wanted:
-            jobs |= {f"{name}.{kind}": partial(write, parts) for name, parts in tables_of(session).items()}
+    writers = {Format.csv: write_csv, Format.parquet: write_parquet}
+    if tabular := [kind for kind in writers if kind in wanted]:
+        periods = periods_of(session)  # now, so that a faulty conditions file stops an export at its start
+        for kind in tabular:
+            tables = tables_of(session, periods)
+            jobs |= {f"{name}.{kind}": partial(writers[kind], parts) for name, parts in tables.items()}
     if Format.movement in wanted:
         from rig.export.movement import write_movement
 
@@ -76,9 +82,10 @@ def export(
         raise UserError("--out is the session itself, which holds only its recording. Choose another folder.")
     files = prepare_files(out, jobs)
     with bars:
-        for file in bars.track(files, description="Exporting"):
-            jobs[file.name](file)
+        remarks = [jobs[file.name](file) for file in bars.track(files, description="Exporting")]
     print(f"Wrote {', '.join(jobs)} to {out}")
+    for remark in (*gaps_in(session), *filter(None, remarks)):
+        print(remark, file=sys.stderr)
     if session.layer != "live":
         print(f"These are the {session.layer} tracks and their network. For those streamed, add --live.")
     if Format.movement in wanted:

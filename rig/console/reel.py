@@ -26,7 +26,8 @@ class Reel:
             if frame in self._kept:
                 return self._kept[frame]
             if not 0 < frame - self._read_to <= READ_ON:
-                self._pictures = self._source(range(max(frame - LEAD_IN * stepping_back, 0), self._frames))
+                first = max(frame - LEAD_IN * stepping_back, 0)
+                self._pictures, self._read_to = self._source(range(first, self._frames)), first - 1
             for self._read_to, image in self._pictures:  # noqa: B020 (they are different attributes)
                 self._kept[self._read_to] = image
                 if len(self._kept) * image.nbytes > KEPT_BYTES:

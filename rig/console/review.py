@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rig.bus.messages import FLAGGED_DOUBT, Event, Network
+from rig.bus.messages import FLAGGED_DOUBT, Event, Tracks
 from rig.console.address import open_door
 from rig.console.reel import Reel
 from rig.console.scenery import as_jpeg, describe_tank
@@ -14,6 +14,7 @@ from rig.console.server import serve
 from rig.console.shoal import Shoal, Uncorrected
 from rig.corrections.log import Correction, FrameNumber, Move, Undo, append, read_log, require_fish
 from rig.errors import MISTAKES, UserError
+from rig.export.gaps import gaps_in
 from rig.export.pictures import picture_source
 from rig.session.reader import Session
 
@@ -25,15 +26,16 @@ LISTED_ENCOUNTERS = 500
 class ReviewView:
     def __init__(self, session: Session, footage: Path | None = None) -> None:
         self._session = session = session.best().uncorrected()
-        if not session.count(Network):
+        if not session.count(Tracks):
             raise UserError(f"{session.folder} holds no tracked frame.")
-        self._base, self._notice = Uncorrected(session), session.why_incomplete()
+        self._base, self._notices = Uncorrected(session), list(gaps_in(session))
         try:
             source = picture_source(session, footage)
         except MISTAKES as error:
             if footage:
                 raise
-            source, self._notice = None, str(error)  # the tracks can be reviewed all the same
+            source = None  # the tracks can be reviewed all the same
+            self._notices.append(str(error))
         self._reel = Reel(source, len(session.times)) if source else None
         self._lock, self._finished = threading.Lock(), threading.Event()
         self._shoal = Shoal(self._base, ())
@@ -58,7 +60,7 @@ class ReviewView:
             "periods": [(period.label, period.start_s, period.end_s) for period in self._base.periods],
             "events": [event for event in session.messages(Event) if event.kind in ("note", "warning")],
             "filmed": self._reel is not None,
-            "notice": self._notice,
+            "notice": " ".join(self._notices) or None,
         }
 
     def ledger(self) -> dict[str, Any]:

@@ -7,16 +7,16 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-import msgspec
 import numpy as np
 
-from estimator.hmm import NotEnoughData, Trial, fit_speed_hmm, observe
-from estimator.network import NetworkSettings, fit_network
-from rig.bus.messages import Encounter, Network, Stimulus
+from estimator.network import fit_network
+from rig.bus.messages import Encounter, Stimulus, Tracks
 from rig.conditions.timeline import periods_of
 from rig.corrections.effects import correct_encounters, correct_tracks
 from rig.corrections.log import Correction
+from rig.export.windows import recorded_settings, window_delay
 from rig.session.reader import PER_FISH, Session
+from rig.stages.layering import _stimuli_shown
 
 ENTROPIES = "h_influ_recent", "h_stim_recent"  # these look back further than one window
 INDICES = "s_att", "s_stim", *ENTROPIES
@@ -32,34 +32,33 @@ class Uncorrected:
         self.times, self.encounters = paths.times, list(session.messages(Encounter))
         self.per_fish = {name: getattr(paths, name) for name in PER_FISH}
         self.periods = periods_of(session)
-        recorded = session.columns(Network, "frame", "stimulus_seq", "reset")
-        known = recorded["frame"] < len(self.times)  # a session that is being written has grown since
-        recorded = {name: values[known] for name, values in recorded.items()}
-        shown = session.columns(Stimulus, "seq", "field")
-        field_of = dict(zip(shown["seq"].tolist(), shown["field"], strict=True))
-        # A row for each recorded network, so that a refit sees the frames and the stimuli that it did.
-        self.frames, self.fields = recorded["frame"], [field_of.get(seq) for seq in recorded["stimulus_seq"]]
-        self.edges = np.unique(
-            [0, *np.flatnonzero(recorded["reset"]), len(self.frames)]
-        )  # no window spans one
-        self.settings = msgspec.convert(self.manifest.experiment["estimator"], NetworkSettings)
-        empty = fit_network(np.zeros((1, 1, 2)), self.manifest.fps, settings=self.settings, units_per_cm=1)
-        self.delay = round(empty.delay_s * self.manifest.fps)  # frames from a window's centre to its end
+        # A row for each tracked frame, so that a refit sees the frames and the stimuli that a layer's does.
+        tracked = session.columns(Tracks, "frame", "seq", "sent_ns")
+        shown = session.columns(Stimulus, "seq", "step", "field")
+        rows = np.searchsorted(shown["seq"], _stimuli_shown(session, tracked), "right")  # from 1; 0 for none
+        self.frames, self.fields = tracked["frame"], np.r_[np.array([None]), shown["field"]][rows]
+        changes = np.flatnonzero(np.diff(np.r_[-1, shown["step"]][rows])) + 1
+        self.edges = np.r_[0, changes, len(self.frames)]  # no window spans one
+        self.settings, self.delay = recorded_settings(self.manifest), window_delay(self.manifest)
 
 
 class Shoal:
     def __init__(self, base: Uncorrected, corrections: tuple[Correction, ...]) -> None:
         self._base, self.corrections, self._fps = base, corrections, base.manifest.fps
-        self.per_fish = {name: values.copy() for name, values in base.per_fish.items()}
+        self.per_fish = (
+            {name: values.copy() for name, values in base.per_fish.items()} if corrections else base.per_fish
+        )
         correct_tracks(np.arange(len(base.times)), self.per_fish, corrections, base.manifest.calibration)
         self.encounters = correct_encounters(base.encounters, corrections)
 
     def network_at(self, frame: int) -> dict[str, Any] | None:
-        """That of the window centred on the frame. None at the end of a condition, where there is none."""
+        """That of the window centred on the frame. None where there is none, as at a condition's end."""
         base = self._base
         centre = int(np.searchsorted(base.frames, frame))
         run = np.searchsorted(base.edges, centre, "right")
         if run == len(base.edges) or (row := centre + base.delay) >= base.edges[run]:
+            return None
+        if base.frames[centre] - frame > base.delay:  # amid dropped frames
             return None
         fitted = self._fit(max(base.edges[run - 1], row - self._reach), row + 1)
         return {name: values[-1] for name, values in fitted.items() if name not in ENTROPIES}
@@ -85,6 +84,9 @@ class Shoal:
     @cached_property
     def speed_states(self) -> tuple[np.ndarray, np.ndarray] | str:
         """The time of each sample and each fish's state in it, under model 3; or why there are none."""
+        # Imported here, as the first picture needn't wait a second for it.
+        from estimator.hmm import NotEnoughData, Trial, fit_speed_hmm, observe
+
         base = self._base
         labels = np.full(len(base.times), "" if base.periods else "all", object)
         for period in base.periods:

@@ -1,13 +1,12 @@
 """Draws identities, trails and the network over a session's frames."""
 
 import cv2
-import msgspec
 import numpy as np
 
-from estimator.network import NetworkSettings, fit_network
 from rig.bus.messages import Network
 from rig.colours import fish_colour
 from rig.conditions.timeline import periods_of, recorded_directions
+from rig.export.windows import window_delay
 from rig.session.reader import Session
 
 TRAIL_S = 1.0
@@ -158,13 +157,11 @@ def _strongest_pulls(session: Session, frames: range) -> tuple[np.ndarray, np.nd
 
     A frame gets the network whose window is centred on it, which was recorded a little later.
     """
-    manifest = session.manifest
-    settings = msgspec.convert(manifest.experiment["estimator"], NetworkSettings)
-    delay_s = fit_network(np.zeros((1, 1, 2)), manifest.fps, settings=settings, units_per_cm=1).delay_s
+    manifest, delay = session.manifest, window_delay(session.manifest)
     shape = (len(frames), manifest.fish, min(EDGES_PER_FISH, manifest.fish))
     sources, pulls, stimulus = np.zeros(shape, int), np.zeros(shape), np.zeros(shape[:2])
     for batch in session.batches(Network, "frame", "weights", "stimulus_weights"):
-        rows = batch["frame"] - round(delay_s * manifest.fps) - frames.start
+        rows = batch["frame"] - delay - frames.start
         wanted = (rows >= 0) & (rows < len(frames))
         weights = np.nan_to_num(batch["weights"][wanted]) * (1 - np.eye(manifest.fish))
         sources[rows[wanted]] = strongest = np.argsort(-weights, axis=2)[..., : shape[2]]

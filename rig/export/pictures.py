@@ -30,9 +30,8 @@ def picture_source(session: Session, moved_to: Path | None = None) -> PictureSou
     if moved_to:
         raise UserError("--footage is for a replay whose footage has moved, and this session is no replay.")
     filmed = session.columns(FrameFilmed, "frame")["frame"]
-    if not len(filmed):
+    if not len(filmed := filmed[filmed < len(session.times)]):
         return None
-    filmed = filmed[filmed < len(session.times)]
     times = session.times[filmed] - session.times[filmed[0]]
     return partial(_by_time, open_footage(session.folder / VIDEO), filmed, times)
 

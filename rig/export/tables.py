@@ -7,11 +7,12 @@ import polars as pl
 
 from calibration import Calibration
 from rig.bus.messages import FLAGGED_DOUBT, Decision, Encounter, Event, Network, Stimulus
-from rig.conditions.timeline import Period, periods_of
-from rig.session.reader import Columns, Session
+from rig.conditions.timeline import Period
+from rig.session.reader import Columns, Session, Trajectories
 from stimulus.fields import Field, Rotation
 
 Parts = Iterator[pl.DataFrame]
+PART_ROWS = 200_000
 INDICES = ("s_att", "s_stim", "s_auto", "h_influ", "h_stim", "h_influ_recent", "h_stim_recent")
 FIELD_COLUMNS = pl.Schema(
     {
@@ -26,14 +27,16 @@ FIELD_COLUMNS = pl.Schema(
 
 def tracks(session: Session) -> Parts:
     """A row for every frame and fish, empty where its place isn't known. A bridged gap is not `seen`."""
-    paths = session.trajectories()
-    values = {"x_px": paths.positions_px[..., 0], "y_px": paths.positions_px[..., 1]}
-    if session.manifest.calibration.unit == "cm":
-        values |= {"x_cm": paths.positions[..., 0], "y_cm": paths.positions[..., 1]}
-    values |= {"heading_deg": np.degrees(paths.headings), "confidence": paths.confidence}
-    frames = {"frame": np.arange(len(paths.times)), "time_s": paths.times}
-    table = _by_fish(frames, {name: array.round(4) for name, array in values.items()})
-    yield table.with_columns(seen=pl.col("x_px").is_not_nan() & (pl.col("confidence") != 0))
+    whole, count = session.trajectories(), max(PART_ROWS // session.manifest.fish, 1)
+    for first in range(0, max(len(whole.times), 1), count):
+        paths = Trajectories(*(array[first : first + count] for array in whole))
+        values = {"x_px": paths.positions_px[..., 0], "y_px": paths.positions_px[..., 1]}
+        if session.manifest.calibration.unit == "cm":
+            values |= {"x_cm": paths.positions[..., 0], "y_cm": paths.positions[..., 1]}
+        values |= {"heading_deg": np.degrees(paths.headings), "confidence": paths.confidence}
+        frames = {"frame": first + np.arange(len(paths.times)), "time_s": paths.times}
+        table = _by_fish(frames, {name: array.round(4) for name, array in values.items()})
+        yield table.with_columns(seen=pl.col("x_px").is_not_nan() & (pl.col("confidence") != 0))
 
 
 def network(session: Session) -> Parts:
@@ -117,9 +120,8 @@ def events(session: Session) -> Parts:
     yield pl.DataFrame(rows, schema, orient="row")
 
 
-def tables_of(session: Session) -> dict[str, Parts]:
+def tables_of(session: Session, periods: list[Period]) -> dict[str, Parts]:
     """Every table by its name. Each is worked out as it is read."""
-    periods = periods_of(session)  # now, so that a faulty conditions file stops an export before it starts
     makers = tracks, network, influence, indices, stimulus, encounters, decisions
     tables = {table.__name__: table(session) for table in makers}
     return tables | {

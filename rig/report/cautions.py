@@ -17,13 +17,21 @@ WELL_SEEN, FEW_DROPPED = 0.9, 0.02
 
 
 def cautions(cohort: Cohort) -> list[str]:
-    return [text for part in (_recordings, _periods, _groups, _labels, _order) for text in part(cohort)]
+    parts = recording_faults, _recordings, _periods, _groups, _labels, _order
+    return [text for part in parts for text in part(cohort)]
+
+
+def recording_faults(cohort: Cohort) -> Iterator[str]:
+    """Which sessions are incomplete and why, and what the rig warned of as it recorded them."""
+    sessions = cohort.tables["sessions"]
+    for (why,), rows in sessions.drop_nulls("why_incomplete").group_by("why_incomplete", maintain_order=True):
+        yield f"Incomplete, and analysed as far as it goes: {listed(rows['session'])}. {why}"
+    yield from _once_each(sessions.drop_nulls("warnings").select("session", "warnings").iter_rows())
 
 
 def _recordings(cohort: Cohort) -> Iterator[str]:
     sessions = cohort.tables["sessions"]
     for faulty, text in (
-        (pl.col("why_incomplete").is_not_null(), "Cut short, and analysed as far as it goes: {}."),
         (pl.col("seen_share") < WELL_SEEN, f"Fish were seen less than {WELL_SEEN:.0%} of the time in {{}}."),
         (
             pl.col("dropped_frames") > FEW_DROPPED * pl.col("frames"),
@@ -37,7 +45,6 @@ def _recordings(cohort: Cohort) -> Iterator[str]:
     ):
         if names := sessions.filter(faulty)["session"].to_list():
             yield text.format(listed(names))
-    yield from _once_each(sessions.drop_nulls("warnings").select("session", "warnings").iter_rows())
     by_source = defaultdict(list)
     for entry in cohort.entries:
         by_source[tuple(source.sha256 for source in entry.manifest.sources)].append(entry.name)

@@ -8,6 +8,7 @@ from estimator.hmm.observations import WHOLE_TRIAL
 from rig.analysis.cohort import Cohort
 from rig.analysis.pool import Failed
 from rig.analysis.statistics import LEVEL, MEASURES, MIN_GROUPS, beyond_chance, disagreements
+from rig.report.cautions import WELL_SEEN
 from rig.report.wording import counted, duration, listed, number, p_clause
 
 OTHER_MEASURES = {
@@ -37,6 +38,10 @@ def _scope(cohort: Cohort) -> Iterator[str]:
         yield f"{swimming}, with no conditions marked."
     else:
         yield f"{swimming} in {counted(len(cohort.conditions), 'condition')} ({listed(cohort.conditions)})."
+    seconds = pl.col("end_s") - pl.col("start_s")
+    tracked = periods.select((pl.col("coverage") * seconds).sum() / seconds.sum()).item()
+    if tracked < WELL_SEEN:
+        yield f"All of the fish were tracked in only {tracked:.0%} of that time."
 
 
 def _stimulus(cohort: Cohort) -> Iterator[str]:

@@ -29,7 +29,7 @@ STYLE: Any = {
     "mathtext.fontset": "custom",
     **dict.fromkeys(["mathtext.rm", "mathtext.cal"], FONT),
     "mathtext.it": f"{FONT}:italic",
-    "text.usetex": False,
+    **dict.fromkeys(["text.usetex", "figure.autolayout", "figure.constrained_layout.use"], False),
     "axes.titlesize": 8,
     "axes.titlelocation": "left",
     "axes.spines.top": False,
@@ -73,6 +73,14 @@ class Sheet(Figure):
         )
 
     _repr_svg_ = svg
+
+    def svg_and_pdf(self) -> tuple[bytes, bytes]:
+        """Laying it out is half of the work, so the PDF keeps the SVG's layout."""
+        svg = self.svg().encode()
+        with mpl.rc_context(STYLE):
+            self.set_layout_engine(None)
+        self.savefig(pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
+        return svg, pdf.getvalue()
 
     def panels(self, columns: int, rows: int = 1, **options: Any) -> list[Axes]:
         return list(self.subplots(rows, columns, squeeze=False, **options).ravel())

@@ -32,7 +32,7 @@ class Page(HTMLParser):
 
 @pytest.fixture(scope="module")
 def report(study, tmp_path_factory):
-    return rig.write_report(study, tmp_path_factory.mktemp("report"))
+    return rig.write_report(study, tmp_path_factory.mktemp("report"), workers=2)
 
 
 def test_the_page_stands_alone_and_opens_with_the_findings(report):
@@ -42,6 +42,7 @@ def test_the_page_stands_alone_and_opens_with_the_findings(report):
     assert page.text.index("The fish followed the stimulus.") < page.text.index("not assessed")
     for paper in ("Kawashima et al.", "Bode and Seitz"):
         assert all(f"{paper}, figure {number}" in page.text for number in range(1, 6))
+    assert "could not be drawn" not in page.text
     assert "sliding window of 1 s" in page.text and "sliding window of 0.1667 s" in page.text
     assert not re.search(r"\b(nan|None)\b", page.text)
 
@@ -92,7 +93,7 @@ def test_unlike_sessions_are_kept_apart_and_each_missing_part_says_why(trials, t
         ("pixels", "2 fish in px"),
         ("scaled", "2 fish in cm"),
     ]
-    text = Page(rig.write_report(study, tmp_path / "out")).text
+    text = Page(rig.write_report(study, tmp_path / "out", workers=1)).text
     for said in (
         "3 kinds",
         "One fish has no network",
@@ -101,6 +102,7 @@ def test_unlike_sessions_are_kept_apart_and_each_missing_part_says_why(trials, t
         "speed models were not",
     ):
         assert said in text
+    assert "could not be drawn" not in text
     assert (tmp_path / "out/figures/2-fish-in-px-paths.pdf").exists()
     with pytest.raises(rig.UserError, match="cohort must be one of"):
         rig.plot(study, "paths")

@@ -12,6 +12,7 @@ from rig.cli.export import Format, export
 from rig.conditions.timeline import periods_of
 from rig.errors import UserError
 from rig.experiment.model import Experiment
+from rig.export import tables
 from rig.export.tables import tables_of
 from rig.importing.recording import Reading, import_trial
 from rig.session import reader
@@ -56,7 +57,7 @@ def test_tables_hold_what_was_recorded(trial, out):
 def test_parquet_equals_csv_however_it_is_batched(trial, out, tmp_path, monkeypatch):
     monkeypatch.setattr(reader, "BATCH_VALUES", 1000)  # thirteen parts
     export(trial.folder, tmp_path, [Format.parquet])
-    for name in tables_of(trial):
+    for name in tables_of(trial, periods_of(trial)):
         table = pl.read_parquet(tmp_path / f"{name}.parquet")
         from_csv = pl.read_csv(out / f"{name}.csv", schema=table.schema)
         assert_frame_equal(from_csv.with_columns(pl.col(pl.String).str.strip_prefix("'")), table)
@@ -105,3 +106,10 @@ def test_nothing_is_written_over(trial, tmp_path):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("events.csv", "mine")]
     with pytest.raises(UserError, match="the session itself"):
         export(trial.folder, trial.folder)
+
+
+def test_tracks_in_parts_equal_those_in_one(trial, monkeypatch):
+    (whole,) = tables.tracks(trial)
+    monkeypatch.setattr(tables, "PART_ROWS", 160)
+    assert_frame_equal(pl.concat(parts := list(tables.tracks(trial))), whole)
+    assert len(parts) == 4
