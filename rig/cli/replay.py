@@ -58,7 +58,7 @@ def replay(
 
     Without --conditions, any rotating dots are measured from the picture. Several videos run in parallel.
     """
-    from rig.cli.status import run_with_status
+    from rig.cli.running import run_with_status
     from rig.experiment.model import Experiment, FileCamera, Subjects, Tracking
     from rig.files import require_new
     from rig.importing.trials import Details, Roster, details_of, group_trials

@@ -5,11 +5,14 @@ import shutil
 from itertools import pairwise
 from pathlib import Path
 
+import cv2
 import msgspec
 import numpy as np
 import pytest
 
-from calibration import Calibration
+from calibration import Arena, Calibration, Lens
+from calibration.homography import as_homography
+from calibration.soundness import find_flaw
 from rig.conditions.file import conditions_text, read_conditions, schedule_of
 from rig.corrections import log
 from rig.errors import UserError
@@ -153,3 +156,26 @@ def test_corrections_that_are_accepted_name_fish_that_exist(fuzz, tmp_path):
             assert correction.frame >= 0
 
     fuzz(tmp_path / log.LOG, read, 200)
+
+
+def test_no_rig_that_could_exist_is_called_nonsense():
+    """Wide lenses, keystones, mirrors, and tanks that are small, long, or partly out of view."""
+    rng, arena = np.random.default_rng(0), Arena(0, 0, 40, 40)
+    square = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], np.float32)
+    for _ in range(200):
+        corners = (square + rng.uniform(-0.25, 0.25, (4, 2))) * rng.uniform([40, 40], [1100, 650]) + (
+            960,
+            540,
+        )
+        to_picture = cv2.getPerspectiveTransform(20 + 20 * square, corners.astype(np.float32))
+        k1 = rng.uniform(-0.35, 0.1)
+        calibration = Calibration(
+            unit="cm",
+            arena=arena,
+            camera_size=(1920, 1080),
+            lens=Lens((rng.uniform(900, 2500),) * 2, (960, 540), (k1, k1**2, 0.001, 0, 0)),
+            camera_homography=as_homography(np.linalg.inv(to_picture) * rng.choice([-3, 1])),
+            projector_size=(1920, 1080),
+            projector_homography=as_homography(to_picture @ [[-1, 0, 40], [0, 1, 0], [0, 0, 1]]),
+        )
+        assert find_flaw(calibration) is None

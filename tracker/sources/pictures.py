@@ -6,7 +6,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from tracker import LONGEST_SIDE_PX
 from tracker.sources import SourceError
@@ -39,6 +38,8 @@ def read_picture(file: Path) -> np.ndarray | None:
 
 def _stated_size(file: Path) -> tuple[int, int]:
     """From the header alone, which OpenCV can't do: a small file can unpack to gigabytes."""
+    from PIL import Image  # here, so that a live trial starts without it
+
     with suppress(OSError, ValueError), warnings.catch_warnings(action="ignore"):
         try:
             with Image.open(file) as picture:

@@ -1,10 +1,10 @@
 """Samples from a labelled data set in Ultralytics' format."""
 
+import os
 from pathlib import Path
 
 import numpy as np
-from ultralytics.data.utils import img2label_paths
-from ultralytics.utils import YAML
+import yaml  # type: ignore[import-untyped]
 
 from tracker import TrackerError
 from tracker.detections import Detections
@@ -20,13 +20,13 @@ LARGEST_TEXT_MB = 10
 def read_dataset(file: Path) -> tuple[list[Sample], list[Sample]]:
     """The `train` and `val` parts. Not through Ultralytics' own reader, which may download and run things."""
     try:
-        facts = YAML.load(_small(file))
+        facts = yaml.safe_load(_small(file).read_text("utf-8-sig"))
         root = file.resolve().parent / (facts.get("path") or "")
         points, columns = map(int, facts.get("kpt_shape", (0, 2)))
         train, val = (_part(root, facts[name]) for name in ("train", "val"))
     except TrackerError:
         raise
-    except Exception as error:  # Ultralytics asserts, and YAML has errors of its own
+    except Exception as error:  # any key can be missing, or hold anything
         raise TrackerError(f"{file} is no YOLO data set with `train` and `val` pictures: {error!r}") from None
     if points < 0 or columns not in (2, 3):
         raise TrackerError(f"{file}: kpt_shape must be the number of keypoints, and then 2 or 3.")
@@ -40,7 +40,9 @@ def _small(file: Path) -> Path:
 
 
 def _part(root: Path, places: str | list[str]) -> list[Path]:
-    listed = places if places and isinstance(places, list) else [places]
+    listed = places if isinstance(places, list) else [places]
+    if not listed:
+        raise FileNotFoundError("an empty list of folders")
     return [picture for place in listed for picture in _pictures(root / place)]
 
 
@@ -58,12 +60,13 @@ def _pictures(part: Path) -> list[Path]:
 
 def _samples(pictures: list[Path], shape: tuple[int, int]) -> list[Sample]:
     pictures = pictures[:: -(-len(pictures) // MOST_PICTURES)]
-    labelled = [
-        _read(*pair, shape) for pair in zip(pictures, img2label_paths(list(map(str, pictures))), strict=True)
-    ]
+    labelled = [_read(picture, shape) for picture in pictures]
     lengths = [Detections(poses, np.empty(0)).lengths() for _, poses in labelled]
     if not len(np.concatenate(lengths)):
         raise TrackerError(f"None of the pictures beside {pictures[0]} has a label.")
+    for picture, own in zip(pictures, lengths, strict=True):
+        if not (own >= 1).all():
+            raise TrackerError(f"{_labels(picture)} has a fish of no length.")
     usual = np.median(np.concatenate(lengths))
     return [
         Sample(image, poses, np.empty((0, 2)), float(np.median(own) if len(own) else usual))
@@ -71,18 +74,23 @@ def _samples(pictures: list[Path], shape: tuple[int, int]) -> list[Sample]:
     ]
 
 
-def _read(picture: Path, labels: str, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+def _labels(picture: Path) -> Path:
+    """Ultralytics' rule: the last folder called images becomes labels."""
+    return Path(
+        f"{os.sep}labels{os.sep}".join(str(picture).rsplit(f"{os.sep}images{os.sep}", 1))
+    ).with_suffix(".txt")
+
+
+def _read(picture: Path, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     if (image := read_picture(picture)) is None:
         raise TrackerError(f"{picture} can't be read.")
-    image = EightBits()(image)
+    image, labels = EightBits()(image), _labels(picture)
     size, poses = np.array(image.shape[::-1]), []
-    lines = (
-        _small(Path(labels)).read_text("utf-8-sig", "replace").splitlines() if Path(labels).exists() else []
-    )
+    lines = _small(labels).read_text("utf-8-sig", "replace").splitlines() if labels.exists() else []
     for line in filter(str.strip, lines):
         try:
             values = np.array(line.split(), float)
-            box, points = values[1:5].reshape(2, 2) * size, values[5:].reshape(shape)
+            box, points = values[1:5].reshape(2, 2), values[5:].reshape(shape)
         except ValueError:
             raise TrackerError(
                 f"{labels}: a line needs a class, a box and {shape[0]} keypoints, not {line!r}."
@@ -94,5 +102,5 @@ def _read(picture: Path, labels: str, shape: tuple[int, int]) -> tuple[np.ndarra
         if len(points) >= 2 and (points[:, 2:] > 0).all():
             poses.append(pose_of_keypoints(points[:, :2] * size - 0.5))
         else:
-            poses.append(pose_in_box(image, np.append(box[0] - box[1] / 2, box[1])))
+            poses.append(pose_in_box(image, np.append((box[0] - box[1] / 2) * size, box[1] * size)))
     return image, np.reshape(poses, (-1, 3, 2))
