@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 import psutil
 
 SHOALRIG = (sys.executable, "-m", "rig")
-SAMPLE_S = 0.05
+SAMPLE_S = 0.02, 0.2  # at first, and in a long command, which the sampling shouldn't slow
 
 
 class Cost(NamedTuple):
@@ -61,7 +61,7 @@ def measure_program(
 
     def sample(root: psutil.Process) -> None:
         nonlocal peak
-        while not ended.wait(SAMPLE_S):
+        while not ended.wait(min(SAMPLE_S[0] + (time.perf_counter() - start) / 50, SAMPLE_S[1])):
             with suppress(psutil.Error):  # one has just ended
                 family = [root, *root.children(recursive=True)]
                 peak = max(peak, sum(each.memory_info().rss for each in family))
