@@ -45,6 +45,6 @@ app.command("import")(import_tracks)
 def main() -> None:
     try:
         app()
-    except (*MISTAKES, RigFailure) as error:
+    except (*MISTAKES, RigFailure, OSError) as error:  # the last such as a disk that fills
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(1 if isinstance(error, RigFailure) else 2)
+        sys.exit(2 if isinstance(error, MISTAKES) else 1)

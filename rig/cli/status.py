@@ -1,51 +1,20 @@
-"""What the terminal shows during a run, and after it."""
+"""What the terminal shows during a run."""
 
 import math
-import sys
 import time
 from collections import deque
 from collections.abc import Sequence
-from contextlib import suppress
 from statistics import median
-from typing import Any, TextIO, cast
 
-from rich.console import Console, Group
+from rich.console import Group
 from rich.live import Live
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
-from rig.bus.messages import Event, Message, Network, Stimulus, Tracks
-from rig.cli.info import print_summary
-from rig.cli.keyboard import HINT, listen_to_keyboard
-from rig.errors import RigFailure, UserError
-from rig.files import require_new
-from rig.processes import supervisor
-from rig.processes.orders import Orders
-from rig.processes.plan import Plan
-from rig.progress import work_through
-from rig.session.manifest import MANIFEST
-from rig.session.reader import open_session
+from rig.bus.messages import Event, Message, Network, Stimulus
 
 REDRAW_S = 0.25
 LOG_S = 2.0  # between status lines when the output is a file
-
-
-class Unfailing:
-    """A stream whose reader may go away, as when a terminal is closed, without ending the trial."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-
-    def write(self, text: str) -> None:
-        with suppress(OSError):
-            self._stream.write(text)
-
-    def flush(self) -> None:
-        with suppress(OSError):
-            self._stream.flush()
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
 
 
 class Status:
@@ -99,48 +68,3 @@ class Status:
         fps = (len(self._recent) - 1) / (newest.sent_ns - oldest.sent_ns) * 1e9
         latency = median(message.sent_ns - message.arrival_ns for message in self._recent) / 1e6
         return "  ".join([*parts, f"{fps:3.0f} fps", f"latency {latency:.1f} ms"])
-
-
-def run_with_status(plan: Plan, keyboard: bool = False, hold: bool = False) -> None:
-    require_new(plan.folder)
-    try:
-        try:
-            _run(plan, keyboard, hold)
-        except (UserError, RigFailure):
-            with suppress(UserError):  # the cause of the failure is what the operator must hear of
-                _second_pass(plan)
-            raise
-        _second_pass(plan)
-    finally:
-        if (plan.folder / MANIFEST).exists():
-            _say_what_next(plan)
-
-
-def _run(plan: Plan, keyboard: bool, hold: bool) -> None:
-    with Live(
-        console=Console(file=cast(TextIO, Unfailing(sys.stderr))),
-        auto_refresh=False,
-        transient=True,
-        redirect_stdout=sys.stdout.isatty(),
-    ) as live:
-        orders = listen_to_keyboard(live) if keyboard else Orders()
-        supervisor.run(plan, Status(live, plan.frames, HINT if keyboard else "").watch, orders, hold)
-
-
-def _second_pass(plan: Plan) -> None:
-    from rig.stages.repairing import (
-        repair,  # it loads the estimator, which the trial's start needn't wait for
-    )
-
-    if frames := (session := open_session(plan.folder)).count(Tracks):
-        work_through(repair(session, plan.experiment.estimator), "Second pass", frames)
-
-
-def _say_what_next(plan: Plan) -> None:
-    print_summary(open_session(plan.folder))
-    folder = f'"{plan.folder}"' if " " in str(plan.folder) else plan.folder
-    print(f"\nThe session is in {plan.folder}. Next:")
-    print(f"  shoalrig review {folder}")
-    print(f"  shoalrig analyze {folder} --out report")
-    print(f"  shoalrig export {folder} --out tables")
-    print(f"  shoalrig verify {folder}")

@@ -21,7 +21,7 @@ def demo(
     Five simulated fish see a control (C) and dots at three speeds (S1 to S3). The tracker gets only the
     virtual camera's pixels, and the session is recorded as a real one is.
     """
-    from rig.cli.status import run_with_status
+    from rig.cli.running import run_with_status
     from rig.experiment.model import Experiment
     from rig.processes.trial_plan import plan_trial
     from rig.virtual.optics import true_calibration
@@ -46,14 +46,11 @@ def run(
     Use the console, or press Enter and type a note, `pause`, `resume` or `stop`. Only a trial that reaches
     its end moves the Latin square on.
     """
-    from rig.cli.status import run_with_status
+    from rig.cli.running import run_with_status
     from rig.experiment.geometry import calibration_for
     from rig.experiment.ledger import Ledger
     from rig.experiment.loading import load_experiment
-    from rig.files import require_new
     from rig.processes.trial_plan import plan_trial
-    from rig.session.manifest import MANIFEST
-    from rig.session.reader import open_session
 
     experiment = load_experiment(file)
     calibration = calibration_for(experiment, file)
@@ -68,12 +65,7 @@ def run(
     )
     if wait:
         print("It waits for Start in the console, or for you to type `start` here.")
-    require_new(plan.folder)
-    try:
-        run_with_status(plan, keyboard=True, hold=wait)
-    finally:  # the trial is whole even if its second pass is interrupted
-        if (plan.folder / MANIFEST).exists() and open_session(plan.folder).why_incomplete() is None:
-            ledger.add(trial, plan.folder)
+    run_with_status(plan, keyboard=True, hold=wait, completed=lambda: ledger.add(trial, plan.folder))
 
 
 def _dated(folder: Path, name: str) -> Path:

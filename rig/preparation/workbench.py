@@ -4,7 +4,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 
@@ -44,7 +43,9 @@ class Workbench:
         self.newest = np.zeros((0, 0), np.uint8)  # the camera's picture, for any thread to look at
         self._done = threading.Event()
         camera = open_camera(experiment, 0, ring)
-        self._filming = resources.enter_context(ThreadPoolExecutor(1)).submit(self._film, camera)
+        self._failure: Exception | None = None
+        (filming := threading.Thread(target=self._film, args=(camera,), daemon=True)).start()
+        resources.callback(filming.join, SILENT_S)  # a camera that has stalled never lets go
         resources.callback(self._done.set)
 
     def show(self, picture: np.ndarray | int) -> int:
@@ -71,8 +72,8 @@ class Workbench:
         """Each frame from then on (or from now), with its time of arrival. The projector keeps flipping."""
         since_ns, heard_at = since_ns or time.perf_counter_ns(), time.perf_counter()
         while time.perf_counter() - heard_at < 4 * SILENT_S:
-            if self._filming.done():
-                self._filming.result()
+            if self._failure:
+                raise self._failure
             while self._arrivals:
                 frame, arrival_ns = self._arrivals.popleft()
                 if arrival_ns > since_ns:
@@ -88,10 +89,13 @@ class Workbench:
         return np.asarray(np.mean(images, axis=0, dtype=np.float32).round(), np.uint8)
 
     def _film(self, camera: Camera) -> None:
-        with closing(camera):
-            while not self._done.is_set():
-                self._arrivals.append((frame := camera.grab(), time.perf_counter_ns()))
-                self.newest = frame.image
+        try:
+            with closing(camera):
+                while not self._done.is_set():
+                    self._arrivals.append((frame := camera.grab(), time.perf_counter_ns()))
+                    self.newest = frame.image
+        except Exception as error:
+            self._failure = error
 
 
 @contextmanager

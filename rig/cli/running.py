@@ -1,0 +1,90 @@
+"""Takes a plan through its run and its second pass, at the terminal."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TextIO, cast
+
+from rich.console import Console
+from rich.live import Live
+
+from rig.bus.messages import Tracks
+from rig.cli.info import print_summary
+from rig.cli.keyboard import HINT, listen_to_keyboard
+from rig.cli.status import Status
+from rig.errors import RigFailure, UserError
+from rig.files import require_new
+from rig.processes import supervisor
+from rig.processes.orders import Orders
+from rig.processes.plan import Plan
+from rig.progress import work_through
+from rig.session.manifest import MANIFEST
+from rig.session.reader import open_session
+
+
+def run_with_status(
+    plan: Plan, keyboard: bool = False, hold: bool = False, completed: Callable[[], None] = lambda: None
+) -> None:
+    """`completed` is called as soon as the run has reached its end, whatever becomes of its second pass."""
+    require_new(plan.folder)
+    try:
+        try:
+            _run(plan, keyboard, hold)
+            if open_session(plan.folder).why_incomplete() is None:
+                completed()
+        except (UserError, RigFailure):
+            with suppress(UserError):  # the cause of the failure is what the operator must hear of
+                _second_pass(plan)
+            raise
+        _second_pass(plan)
+    finally:
+        if (plan.folder / MANIFEST).exists():
+            _say_what_next(plan)
+
+
+def _run(plan: Plan, keyboard: bool, hold: bool) -> None:
+    with Live(
+        console=Console(file=cast(TextIO, Unfailing(sys.stderr))),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    ) as live:
+        orders = listen_to_keyboard(live) if keyboard else Orders()
+        supervisor.run(plan, Status(live, plan.frames, HINT if keyboard else "").watch, orders, hold)
+
+
+def _second_pass(plan: Plan) -> None:
+    from rig.stages.repairing import (
+        repair,  # it loads the estimator, which the trial's start needn't wait for
+    )
+
+    if frames := (session := open_session(plan.folder)).count(Tracks):
+        work_through(repair(session, plan.experiment.estimator), "Second pass", frames)
+
+
+def _say_what_next(plan: Plan) -> None:
+    print_summary(open_session(plan.folder))
+    folder = f'"{plan.folder}"' if " " in str(plan.folder) else plan.folder
+    print(f"\nThe session is in {plan.folder}. Next:")
+    print(f"  shoalrig review {folder}")
+    print(f"  shoalrig analyze {folder} --out report")
+    print(f"  shoalrig export {folder} --out tables")
+    print(f"  shoalrig verify {folder}")
+
+
+class Unfailing:
+    """A stream whose reader may go away, as when a terminal is closed, without ending the trial."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> None:
+        with suppress(OSError):
+            self._stream.write(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._stream.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
