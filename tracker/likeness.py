@@ -18,10 +18,10 @@ SWUM = 2.0  # body lengths; the detection of a scratch or a seam slides less far
 
 
 def shows_fish(confidence: np.ndarray, contrast: np.ndarray, fish: int) -> bool:
-    """Whether things that haven't moved are fish: one is plain, or most of the shoal is there and sure."""
+    """Whether things that haven't moved are fish: one is plain and sure, or most of a shoal are either."""
     strength = contrast.max(axis=1)
     plain, sure = (strength > PLAIN) & (confidence > SOME_TRUST), (strength > VISIBLE) & (confidence > 0.8)
-    return bool(plain.any() or sure.sum() > fish // 2)
+    return bool((plain & sure).any() or (plain | sure).sum() > fish // 2)
 
 
 class Likeness:
@@ -55,9 +55,12 @@ class Likeness:
 
     def doubts(self, tracks: np.ndarray) -> np.ndarray:
         """Which tracks are both unsure and pale just now, as one that slid onto a hand or a reflection is."""
-        return (tracks["confidence"] < 0.75) & (tracks["contrast"].max(axis=1) < PALE * self._usual.max())
+        return (tracks["confidence"] < 0.75) & (tracks["contrast"].sum(axis=1) < PALE * self._usual.max())
 
     def may_continue(self, tracks: np.ndarray, unbroken: np.ndarray, contrast: np.ndarray) -> np.ndarray:
         """(tracks, detections). Something faint may carry an `unbroken` track on, but can't revive one."""
-        clear = contrast >= FAINT * self._usual.max()
-        return clear.T[tracks["contrast"].argmax(axis=1)] | (unbroken[:, None] & ~clear.any(axis=1))
+        usual = self._usual.max()
+        clear = contrast >= FAINT * usual
+        # Beside a bright fitting a fish stands out both ways. The gap between two fingers never does.
+        unclear = ~clear.any(axis=1) | (contrast.min(axis=1) > 0.1 * usual)
+        return clear.T[tracks["contrast"].argmax(axis=1)] | (unbroken[:, None] & unclear)

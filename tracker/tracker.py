@@ -18,6 +18,7 @@ from tracker.tracks import MOVED, SPARE, TRACK, WATCH_S, new_tracks, predict, up
 
 SEARCH_TILES = 4  # per frame while a fish is missing: a whole search at once would miss several frames
 PATROL_EVERY = 4  # frames between single search tiles otherwise, in case a track sits on something false
+NEARBY_S = 2.0  # a fish lost for longer is as likely to be anywhere as near where it vanished
 SPARE_HANDICAP = 4.0  # in a close call, the detection goes to the fish
 MIXED_UP = 0.1  # a risk of a swap worth acting on
 LEAP = 0.3  # body lengths from where a fish was expected
@@ -122,7 +123,8 @@ class Tracker:
             count = 1
         else:
             return centres
-        return np.concatenate([centres, self._sweep.next_tiles(count, predicted[lost, 1])])
+        nearby = lost & (time_s - seen_at < NEARBY_S)
+        return np.concatenate([centres, self._sweep.next_tiles(count, predicted[nearby, 1])])
 
     def _renew_spares(self, fresh: Detections, contrast: np.ndarray, time_s: float) -> None:
         """Drop the spares that vanished or never moved, and follow sure detections that no track took."""

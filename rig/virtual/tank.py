@@ -1,6 +1,7 @@
 """The virtual tank: its school, and the picture that its camera takes."""
 
 from functools import cached_property
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -79,14 +80,14 @@ class TankCamera:
             for _ in range(7)
         ]
 
-    def photograph(self, projected: np.ndarray, with_fish: bool) -> np.ndarray:
-        """The camera's picture, given the projector's picture in grey."""
+    def photograph(self, projected: np.ndarray, with_fish: bool | np.ndarray) -> np.ndarray:
+        """The camera's picture, given the projector's in grey. `with_fish` may hold a flag for each fish."""
         image = cv2.remap(projected, self._warp, None, cv2.INTER_LINEAR)
         centres = self._optics.tank_to_camera(self._school.positions)
         school = zip(
             centres, self._school.headings, self._lengths, self._school.bends, self._looks, strict=True
         )
-        for (x, y), heading, length, bend, look in school if with_fish else ():
+        for (x, y), heading, length, bend, look in compress(school, np.broadcast_to(with_fish, len(centres))):
             paint_fish(image, spine(x, y, heading, length, bend, 0.0), look, 235.0, 235 * FISH_CONTRAST, 2.0)
         cv2.multiply(image, self._returned, image, 1 / 255)
         return cv2.add(image, self._noisy_rooms[self._rng.integers(len(self._noisy_rooms))], image)
