@@ -12,7 +12,7 @@ import pygame
 from rig.bus.messages import Event, FrameArrived, FrameFilmed, Message, Numbering, Tracks, Truth
 from rig.experiment.model import Experiment, VirtualCamera
 from rig.experiment.yoking import load_playbacks
-from rig.session.manifest import VIDEO, Manifest
+from rig.session.manifest import VIDEO, FileReference, Manifest
 from rig.session.reader import Session, open_session
 from rig.session.video import VideoWriter
 from rig.session.writer import RecordingWriter, create_session
@@ -20,11 +20,11 @@ from rig.stages.deciding import DecidingStage
 from rig.stages.estimation import EstimationStage
 from rig.stages.showing import ShowingStage
 from rig.stages.tracking import TrackingStage
-from rig.virtual.optics import true_calibration
 from rig.virtual.tank import VirtualTank
 from stimulus.fields import Field
 from stimulus.painter import Painter
 from stimulus.screen import grey_pixels
+from tracker import WEIGHTS
 from tracker.sources import Frame
 
 M = TypeVar("M", bound=Message)
@@ -38,36 +38,45 @@ def simulate(experiment: Experiment, folder: Path, pixels: bool = False) -> Sess
     With `pixels`, the tracker follows the fish through the virtual camera, and the video is recorded.
     Without, the tracks are the true positions plus a tracker's jitter, which is far quicker.
     """
-    assert isinstance(experiment.camera, VirtualCamera)
-    fps, calibration = experiment.camera.fps, true_calibration()
-    settings = msgspec.to_builtins(experiment)
-    create_session(
-        folder,
-        Manifest(
-            kind="simulation", fish=experiment.fish, fps=fps, experiment=settings, calibration=calibration
-        ),
+    camera = experiment.camera
+    assert isinstance(camera, VirtualCamera)
+    tank = VirtualTank(experiment.fish, camera)
+    eye = _Pixels(experiment, tank) if pixels else None
+    manifest = Manifest(
+        kind="simulation",
+        fish=experiment.fish,
+        fps=camera.fps,
+        experiment=msgspec.to_builtins(experiment),
+        calibration=tank.optics,
+        weights=FileReference.of(Path(experiment.tracking.weights or WEIGHTS)) if eye else None,
+        found=eye.tracking.found if eye else {},
     )
+    create_session(folder, manifest)
     with ExitStack() as files:
         writer = files.enter_context(closing(RecordingWriter(folder)))
-        video = (
-            files.enter_context(closing(VideoWriter(folder / VIDEO, calibration.camera_size, fps)))
-            if pixels
-            else None
-        )
-        for message in run_loop(experiment, video):
+        if eye:
+            video = VideoWriter(folder / VIDEO, tank.optics.camera_size, camera.fps)
+            files.enter_context(closing(video))
+        for message in _messages(experiment, tank, eye or _Jitter(camera.seed)):
+            if eye and isinstance(message, FrameFilmed):
+                video.write(eye.frame.image, eye.frame.time_s)
             writer.write(message)
     return open_session(folder)
 
 
-def run_loop(experiment: Experiment, video: VideoWriter | None = None) -> Iterator[Message]:
-    """Every message of a trial. Given a `video` to film, the tracker works from the pixels."""
-    camera, protocol = experiment.camera, experiment.protocol
+def run_loop(experiment: Experiment) -> Iterator[Message]:
+    """Every message of a trial without pixels."""
+    camera = experiment.camera
+    assert isinstance(camera, VirtualCamera)
+    return _messages(experiment, VirtualTank(experiment.fish, camera), _Jitter(camera.seed))
+
+
+def _messages(experiment: Experiment, tank: VirtualTank, eye: "_Pixels | _Jitter") -> Iterator[Message]:
+    camera, protocol, numbering = experiment.camera, experiment.protocol, Numbering()
     assert isinstance(camera, VirtualCamera) and protocol
-    tank, numbering = VirtualTank(experiment.fish, camera), Numbering()
     showing = ShowingStage(experiment, tank.optics, load_playbacks(protocol, tank.optics))
     estimation = EstimationStage(experiment.fish, camera.fps, experiment.estimator, tank.optics)
     deciding = DecidingStage(experiment)
-    eye = _Pixels(experiment, tank, video) if video else _Jitter(camera.seed)
 
     def sent(message: M) -> M:
         numbering.stamp(message, now_ns)
@@ -85,9 +94,10 @@ def run_loop(experiment: Experiment, video: VideoWriter | None = None) -> Iterat
         if decision := deciding.step(network, tracks, stimulus):
             yield sent(decision)
         if isinstance(eye, _Pixels):
-            yield from map(
-                sent, (FrameFilmed(frame=frame), *eye.tracking.encounters(last=frame == frames - 1))
-            )
+            last = frame == frames - 1
+            yield from map(sent, (FrameFilmed(frame=frame), *eye.tracking.encounters(last)))
+            for warning in eye.tracking.warnings(last):
+                yield sent(Event(time_s=time_s, stage="camera", kind="warning", text=warning))
     if deciding.first_error:
         yield sent(Event(time_s=time_s, stage="policy", kind="warning", text=deciding.first_error))
     yield sent(Event(time_s=time_s, stage="recorder", kind="closed"))
@@ -111,16 +121,15 @@ class _Jitter:
 
 
 class _Pixels:
-    def __init__(self, experiment: Experiment, tank: VirtualTank, video: VideoWriter) -> None:
+    def __init__(self, experiment: Experiment, tank: VirtualTank) -> None:
         assert tank.optics.projector_size
-        self._camera, self._painter, self._video = tank.camera, Painter(experiment.dots, tank.optics), video
+        self._camera, self._painter = tank.camera, Painter(experiment.dots, tank.optics)
         self._surface = pygame.Surface(tank.optics.projector_size, depth=32)
         self.tracking = TrackingStage(experiment, tank.optics, [self._photograph(None)])
 
     def track(self, truth: Truth, field: Field, now_ns: int) -> Tracks:
-        image = self._photograph(field)
-        self._video.write(image, truth.time_s)
-        return self.tracking.step(Frame(truth.frame, truth.time_s, image), now_ns)
+        self.frame = Frame(truth.frame, truth.time_s, self._photograph(field))
+        return self.tracking.step(self.frame, now_ns)
 
     def _photograph(self, field: Field | None) -> np.ndarray:
         self._painter.paint(self._surface, field)
