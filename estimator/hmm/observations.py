@@ -224,6 +224,7 @@ def _sample(trial: Trial, name: str, settings: Settings) -> list[Stretch]:
         has_company = positions.shape[1] > 1
         ticks = np.flatnonzero(on_time & has_company & ~np.isnan(speeds[frames]).any(axis=1))
         frames = frames[ticks]
+        followed = run.start + np.flatnonzero(np.diff(clock) < 1.5 / trial.fps)  # not by a dropped frame
         stretches.append(
             Stretch(
                 trial=name,
@@ -235,7 +236,7 @@ def _sample(trial: Trial, name: str, settings: Settings) -> list[Stretch]:
                 positions=motion.positions[frames],
                 velocities=motion.velocities[frames],
                 planned=planned,
-                frame_pairs=pair_sums(speeds[run][:-1], speeds[run][1:]),
+                frame_pairs=pair_sums(speeds[followed], speeds[followed + 1]),
                 resolution=resolution,
             )
         )

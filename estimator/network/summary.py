@@ -15,6 +15,7 @@ from .evidence import MIN_SECONDS, Leader, attraction_p, attraction_score, judge
 from .fit import Network, fit_scene
 from .scene import Scene, observe
 from .settings import NetworkSettings, Timing
+from .steady import frames_stood_for, steady
 from .turning import Turning, fit_steering, tank_sums
 
 T = TypeVar("T", float, Floats)
@@ -90,7 +91,7 @@ def summarise_condition(
     scene, timing = observe(positions, fps, stimulus, times, settings), Timing.of(settings, fps)
     network = fit_scene(scene, fps, settings, units_per_cm)
     indices, fish = network.indices, scene.positions.shape[1]
-    settled = _rows_from(scene, timing.span)
+    settled = _rows_from(steady(scene, timing), timing.span)
     tank = tank_sums(settled, 0)
     turning, seconds = fit_steering(settled, timing, tank)
     score = attraction_score(seconds)
@@ -110,30 +111,31 @@ def summarise_condition(
     motion = measure_motion(positions, fps, times, settings.smoothing_s, settings.jump_factor)
     shown = None if stimulus is None else np.asarray(stimulus, np.float64)
     baselines = measure_baselines(motion, shown, centre)
-    full = slice(timing.span + timing.lag + timing.window - 1, None)
-    group_coverage = float(_mean(np.isfinite(network.weights[full]).all(axis=(1, 2))))
+    lasting = frames_stood_for(scene.times, timing)  # so that a camera that slows down biases no average
+    full = lasting * (lasting.cumsum() >= timing.span + timing.lag + timing.window)
+    group_coverage = float(_mean(np.isfinite(network.weights).all(axis=(1, 2)), full))
     interaction_p, leader = attraction_p(score, scores), judge_leader(seconds, settings)
     return ConditionSummary(
         network=network,
-        coverage=_mean(np.isfinite(network.autonomous[full, :, 0])),
+        coverage=_mean(np.isfinite(network.autonomous[..., 0]), full),
         group_coverage=group_coverage,
         windows_without_influence=int((indices.s_att == 0).sum()),
         windows_without_stimulus_weight=int((indices.s_stim == 0).sum()),
         jumps=motion.jumps.sum(axis=0),
-        shares=_mean_shares(network.shares),
-        edges=AgainstChance(_mean(network.weights), *_levels(edges)),
-        s_att=AgainstChance(float(_mean(indices.s_att)), *map(float, _levels(s_att))),
-        s_stim=float(_mean(indices.s_stim)),
-        s_auto=float(_mean(indices.s_auto)),
-        influence=_mean(network.influence),
-        stimulus_weights=_mean(network.stimulus_weights),
+        shares=_mean_shares(network.shares, lasting),
+        edges=AgainstChance(_mean(network.weights, lasting), *_levels(edges)),
+        s_att=AgainstChance(float(_mean(indices.s_att, lasting)), *map(float, _levels(s_att))),
+        s_stim=float(_mean(indices.s_stim, lasting)),
+        s_auto=float(_mean(indices.s_auto, lasting)),
+        influence=_mean(network.influence, lasting),
+        stimulus_weights=_mean(network.stimulus_weights, lasting),
         h_influ=float(_mean(indices.h_influ[-1:])),
         h_stim=float(_mean(indices.h_stim[-1:])),
         turning=turning,
         turning_edges=AgainstChance(turning.pull, *_levels(pulls)),
         interaction_p=interaction_p,
         leader=leader,
-        baselines={name: float(_mean(values.ravel())) for name, values in baselines.items()},
+        baselines={name: _overall_mean(values, lasting) for name, values in baselines.items()},
         notes=_explain(fish, duration_s, group_coverage, score, leader),
     )
 
@@ -177,15 +179,21 @@ def _rows_from(scene: Scene, start: int) -> Scene:
     return Scene(*(part[start:] for part in scene))
 
 
-def _mean(values: Floats | Flags | np.bool_) -> Floats:
-    """The mean along the first axis of what is not NaN; NaN, and no warning, if nothing is."""
-    count = (~np.isnan(values)).sum(axis=0)
-    return np.nansum(values, axis=0) / np.where(count > 0, count, np.nan)
+def _mean(values: Floats | Flags | np.bool_, weights: ArrayLike = 1) -> Floats:
+    """The weighted mean along the first axis of what is not NaN; NaN, and no warning, if nothing is."""
+    known, weights = ~np.isnan(values), np.broadcast_to(weights, np.shape(values)[:1])
+    count, total = (np.einsum("t,t...->...", weights, each) for each in (known, np.where(known, values, 0.0)))
+    return total / np.where(count > 0, count, np.nan)
 
 
-def _mean_shares(shares: Floats) -> Floats:
+def _overall_mean(values: Floats, lasting: NDArray[np.int64]) -> float:
+    """Over the frames, and over the fish if each has a value."""
+    return float(_mean(values.ravel(), lasting.repeat(math.prod(values.shape[1:]))))
+
+
+def _mean_shares(shares: Floats, lasting: NDArray[np.int64]) -> Floats:
     """Windows without a stimulus count as a share of 0 if others have one, so that the means sum to 1."""
-    means = _mean(shares)
+    means = _mean(shares, lasting)
     means[:, 1] = np.where(np.isnan(means[:, 1]), np.nan, np.maximum(1 - means[:, 0] - means[:, 2], 0.0))
     return means
 

@@ -16,6 +16,7 @@ from ..frames import whole_frames
 from ..kinematics import Floats, frame_before, kernel
 from .scene import Scene, bearing, observe
 from .settings import NetworkSettings, Timing
+from .steady import steady
 
 # Columns of a row. After them come each fish's bearing, and then each fish's heading.
 STIMULUS, INWARD, RIM, OUTBOUND = range(4)  # the stimulus and the walls
@@ -54,8 +55,9 @@ def fit_turning(
     settings: NetworkSettings = NetworkSettings(),  # noqa: B008 (it is frozen)
 ) -> Turning:
     """Fit the turning model to one whole condition. The arguments are those of `fit_network`."""
-    scene = observe(positions, fps, stimulus, times, settings)
-    return fit_steering(scene, Timing.of(settings, fps), tank_sums(scene, 0))[0]
+    timing = Timing.of(settings, fps)
+    scene = steady(observe(positions, fps, stimulus, times, settings), timing)
+    return fit_steering(scene, timing, tank_sums(scene, 0))[0]
 
 
 def fit_steering(scene: Scene, timing: Timing, tank: Floats) -> tuple[Turning, Floats]:
