@@ -7,7 +7,7 @@ import pytest
 
 from rig.errors import MISTAKES
 
-SEARCH = int(os.environ.get("FUZZ", "1"))  # FUZZ=100 pytest tests/inputs tries 100 times as many
+SEARCH = int(os.environ.get("FUZZ", "1"))  # FUZZ=10 pytest tests/inputs tries 10 times as many
 WORDS = [
     *["", " ", "0", "-0", "-1", "1", "2", "0.5", "1,5", "1e-300", "1e-9", "1e9", "1e308", "-1e308", "1e999"],
     *["nan", "inf", "-inf", "null", "true", "99999999", "9" * 30, "9" * 5000, "٣", "²", "#REF!", "x", "y"],
