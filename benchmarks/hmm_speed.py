@@ -2,21 +2,15 @@
 
 import argparse
 import json
-import time
 
 import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.hmm_simulation import Scenario, draw_rows, paper_sized
 from benchmarks.report import DATA, show
+from benchmarks.running import timed
 from estimator.hmm import Settings, analyse_speeds, fit_speed_hmm
 from estimator.hmm.fitting import fit_model_3
-
-
-def timed(function, *args, **kwargs):
-    start = time.perf_counter()
-    result = function(*args, **kwargs)
-    return result, time.perf_counter() - start
 
 
 def batch_segments(segment):

@@ -1,8 +1,6 @@
 """The time that `import` takes, and the search for dots in a replay: `python -m benchmarks.import_speed`."""
 
-import time
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,17 +8,11 @@ import numpy as np
 import polars as pl
 
 from benchmarks.report import DATA, show
-from benchmarks.running import measure
+from benchmarks.running import measure, timed
 from calibration import Calibration
 from rig.conditions.footage import shows_dots
 from rig.importing.formats import read_tracks
 from tracker.sources.footage import open_footage
-
-
-def seconds(job: Callable[[], object]) -> str:
-    start = time.perf_counter()
-    job()
-    return f"{time.perf_counter() - start:.2f} s"
 
 
 def rows(folder: Path) -> Iterator[tuple[str, str, str]]:
@@ -30,12 +22,14 @@ def rows(folder: Path) -> Iterator[tuple[str, str, str]]:
 
     index, (x, y) = np.arange(1_000_000), np.random.default_rng(0).uniform(0, 2000, (2, 1_000_000)).round(3)
     pl.DataFrame({"frame": index // 20, "fish": index % 20, "x": x, "y": y}).write_csv(folder / "long.csv")
-    yield "reading a long table of a million rows", seconds(partial(read_tracks, folder / "long.csv", {})), ""
+    _, seconds = timed(read_tracks, folder / "long.csv", {})
+    yield "reading a long table of a million rows", f"{seconds:.2f} s", ""
 
     for video in ("zebrafish-8/test_B.avi", "school-100/school.mp4"):
         footage = open_footage(DATA / video)
         calibration = Calibration.overhead(next(footage.frames()).image.shape[::-1])
-        yield f"ruling out dots in {video}", seconds(partial(shows_dots, footage, calibration)), ""
+        _, seconds = timed(shows_dots, footage, calibration)
+        yield f"ruling out dots in {video}", f"{seconds:.2f} s", ""
 
 
 def main() -> None:

@@ -30,6 +30,12 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s ({self.cpu_s:.1f} s of CPU), {self.peak_gb:.2f} GB"
 
 
+def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
+    """Its result, and the seconds that it took."""
+    start = time.perf_counter()
+    return function(*arguments, **options), time.perf_counter() - start
+
+
 def shoalrig(*arguments: object) -> str:
     command = [*SHOALRIG, *map(str, arguments)]
     return subprocess.run(
@@ -39,9 +45,8 @@ def shoalrig(*arguments: object) -> str:
 
 def record(*arguments: object, out: Path) -> dict[str, Any]:
     """The `info` of the session that the command makes, and the command's own time as `wall_s`."""
-    start = time.perf_counter()
-    shoalrig(*arguments, "--out", out)
-    return {"wall_s": time.perf_counter() - start} | json.loads(shoalrig("info", out, "--json"))
+    _, wall_s = timed(shoalrig, *arguments, "--out", out)
+    return {"wall_s": wall_s} | json.loads(shoalrig("info", out, "--json"))
 
 
 def measure(*arguments: object, env: Mapping[str, str] | None = None) -> Cost:

@@ -13,6 +13,7 @@ from rig.analysis.recording import read_recording
 from rig.analysis.sessions import Entry
 from rig.analysis.settings import Settings
 from rig.errors import UserError
+from rig.export.tables import DIRECTION_WORDS
 from rig.session.reader import Session, open_session
 from rig.session.summary import Latencies, summarise
 
@@ -106,11 +107,10 @@ def _latencies(latencies: Latencies | None) -> Iterator[tuple[str, float]]:
 
 def _period(fit: Fit) -> Row:
     segment, summary = fit.segment, fit.summary
-    turning = {True: "clockwise", False: "anticlockwise", None: None}
     return {
         "pattern": "patch" if segment.patch else "dots" if segment.period.shown else "none",
         "rotation_deg_s": float(segment.period.rotation_deg_s),
-        "direction": turning[segment.period.clockwise],
+        "direction": DIRECTION_WORDS[segment.period.clockwise],
         "start_s": float(segment.start_s),
         "end_s": float(segment.end_s),
         "coverage": summary.group_coverage,

@@ -13,6 +13,7 @@ from stimulus.fields import Field, Rotation
 
 Parts = Iterator[pl.DataFrame]
 PART_ROWS = 200_000
+DIRECTION_WORDS = {True: "clockwise", False: "anticlockwise", None: None}
 INDICES = ("s_att", "s_stim", "s_auto", "h_influ", "h_stim", "h_influ_recent", "h_stim_recent")
 FIELD_COLUMNS = pl.Schema(
     {
@@ -98,8 +99,7 @@ def decisions(session: Session) -> Parts:
 def conditions(periods: list[Period], calibration: Calibration) -> Parts:
     """The conditions that an analysis uses, in the form of a conditions file."""
     centres = calibration.tank_to_camera(np.reshape([period.centre for period in periods], (-1, 2))).round(3)
-    words = {True: "clockwise", False: "anticlockwise", None: None}
-    directions = [words[period.clockwise] if period.rotation_deg_s else None for period in periods]
+    directions = [DIRECTION_WORDS[period.clockwise] if period.rotation_deg_s else None for period in periods]
     yield pl.DataFrame(
         {
             "label": pl.Series([period.label for period in periods], dtype=pl.String),
