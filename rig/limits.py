@@ -18,6 +18,7 @@ TRACKS_MB = 4000
 MOST_NUMBERS = 500_000_000  # in a file of tracks, once it is unpacked
 MOST_COLUMNS = 20_000
 LONGEST_LINE = 1_000_000  # characters
+MOST_CHESSBOARDS = 200  # photos
 MOST_CONDITIONS = 10_000  # rows of a conditions file
 
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.offline.plugin"]
+
 
 @pytest.fixture(scope="session")
 def shared_data():

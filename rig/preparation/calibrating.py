@@ -16,6 +16,7 @@ from calibration.spots import Spots, locate_spots
 from rig.errors import UserError
 from rig.experiment.geometry import CALIBRATION
 from rig.experiment.model import Experiment, Tank, VirtualCamera
+from rig.limits import MOST_CHESSBOARDS
 from rig.preparation.workbench import Workbench
 from rig.virtual.optics import true_corners_px
 from tracker.sources.footage import Pictures
@@ -81,7 +82,12 @@ def _fit_lens(tank: Tank, size: tuple[int, int]) -> LensFit | None:
         return None
     if not Path(tank.chessboard).is_dir():
         raise UserError(f"The chessboard folder {tank.chessboard} doesn't exist.")
-    photos = [frame.image for frame in Pictures(Path(tank.chessboard), fps=1).frames()]
+    pictures = Pictures(Path(tank.chessboard), fps=1)
+    if pictures.length > MOST_CHESSBOARDS:
+        raise UserError(
+            f"{tank.chessboard} holds {pictures.length} photos, and the limit is {MOST_CHESSBOARDS}."
+        )
+    photos = [frame.image for frame in pictures.frames()]
     if any(photo.shape[::-1] != size for photo in photos):
         raise UserError("The chessboard photos must all have the camera's size, {}×{} pixels.".format(*size))
     return fit_lens(photos, tank.chessboard_corners)

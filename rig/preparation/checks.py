@@ -6,7 +6,6 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from calibration import Calibration
@@ -19,6 +18,7 @@ from rig.preparation.workbench import Workbench
 from rig.processes.plan import Plan
 from rig.session.space import free_bytes
 from rig.session.video import VideoWriter
+from tracker.sources.pictures import read_picture
 
 MOVED_MM = 2.0
 MOST_FLICKER = 0.015
@@ -80,7 +80,7 @@ def _disk_space(plan: Plan, bench: Workbench, folder: Path) -> Finding:
 
 
 def _camera_moved(calibration: Calibration, photo: np.ndarray, reference_file: Path) -> Finding:
-    reference = cv2.imdecode(np.fromfile(reference_file, np.uint8), cv2.IMREAD_GRAYSCALE)
+    reference = read_picture(reference_file)
     wall = calibration.tank_to_camera(calibration.arena.outline())
     shift = None if reference is None else camera_shift_px(reference, photo, wall)
     advice = "The camera or the tank has moved. Enter the new outline_px, and calibrate again."

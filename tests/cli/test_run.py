@@ -1,7 +1,6 @@
 """Trials from experiment files, with real processes."""
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -130,8 +129,8 @@ ImageFilename = {json.dumps(str(tmp_path / "frames"))}
 
 
 def test_a_basler_trial_counts_failed_frames_as_dropped(shoalrig, emulator, tmp_path):
-    # Commands reach the emulator only inside the camera's process, so a start-up hook injects the failures.
-    (tmp_path / "sitecustomize.py").write_text(
+    # Commands reach the emulator only inside the camera's process, which imports this launcher too.
+    (launcher := tmp_path / "launcher.py").write_text(
         "from tracker.sources.basler import BaslerDevice\n"
         "grab = BaslerDevice.grab\n"
         "def failing(self):\n"
@@ -140,11 +139,12 @@ def test_a_basler_trial_counts_failed_frames_as_dropped(shoalrig, emulator, tmp_
         "        self._camera.ForceFailedBuffer.Execute()\n"
         "    return grab(self)\n"
         "BaslerDevice.grab = failing\n"
+        "if __name__ == '__main__':\n"
+        "    import rig.cli\n"
+        "    rig.cli.main()\n"
     )
     file = write(tmp_path, emulator + "Width = 1008\nHeight = 992", seconds=3)
-    shoalrig(
-        "run", file, "--headless", "--out", tmp_path / "s", env={**os.environ, "PYTHONPATH": str(tmp_path)}
-    )
+    subprocess.run([sys.executable, launcher, "run", file, "--headless", "--out", tmp_path / "s"], check=True)
     session = rig.open_session(tmp_path / "s")
     summary, arrived = summarise(session), session.columns(FrameArrived)
     assert summary.complete and summary.seen_share > 0.8 and "never projected" in summary.warnings[0]
