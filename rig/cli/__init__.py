@@ -1,5 +1,6 @@
 """The `shoalrig` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import sys
 
 import typer
@@ -43,6 +44,7 @@ app.command("import")(import_tracks)
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # by default, a third of reading a long session goes on looking for cycles
     try:
         app()
     except (*MISTAKES, RigFailure, OSError) as error:  # the last such as a disk that fills

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from rig.bus.messages import Stimulus
 from rig.conditions.file import CONDITIONS, read_conditions, require_overlap, schedule_of
-from rig.session.reader import Session
+from rig.session.reader import Columns, Session
 from stimulus.fields import Field, Rotation
 from stimulus.protocol import INTERLUDES
 from stimulus.schedule import Step
@@ -44,8 +44,11 @@ def timeline(session: Session, positions: np.ndarray) -> Timeline:
     """
     steps = _typed_steps(session)
     if steps is None:
-        directions = recorded_directions(session, positions)
-        return Timeline(periods_of(session), directions, "none" if directions is None else "recording")
+        shown = session.columns(Stimulus, "time_s", "step", "field")
+        directions = _directions(session, positions, shown["time_s"], shown["field"])
+        return Timeline(
+            _recorded_periods(session, shown), directions, "none" if directions is None else "recording"
+        )
     if (schedule := schedule_of(steps)) is None:
         return Timeline(periods_of(session), None, "file")
     starts = [step.start_s for step in schedule.steps]
@@ -57,25 +60,31 @@ def periods_of(session: Session) -> list[Period]:
     """Acclimation, rests and pauses test nothing, and are left out."""
     steps = _typed_steps(session)
     if steps is None:
-        shown = session.columns(Stimulus, "step", "field")
-        periods = [
-            _period(
-                session, span.condition, span.start_s, span.end_s, shown["field"][shown["step"] == span.step]
-            )
-            for span in session.spans()
-        ]
-    else:
-        periods = []
-        for step in steps:
-            speed = math.nan if step.visible and not step.speed_deg_s else step.speed_deg_s
-            field = Rotation(step.centre, step.clockwise, speed, 0.0, step.visible)
-            periods.append(_period(session, step.label, step.start_s, step.end_s, [field]))
-    return [p for p in periods if p.label.lower() not in INTERLUDES and p.start_s < p.end_s]
+        return _recorded_periods(session, session.columns(Stimulus, "step", "field"))
+    periods = []
+    for step in steps:
+        speed = math.nan if step.visible and not step.speed_deg_s else step.speed_deg_s
+        field = Rotation(step.centre, step.clockwise, speed, 0.0, step.visible)
+        periods.append(_period(session, step.label, step.start_s, step.end_s, [field]))
+    return _tests(periods)
 
 
 def recorded_directions(session: Session, positions: np.ndarray) -> np.ndarray | None:
     shown = session.columns(Stimulus, "time_s", "field")
-    return _directions(session, positions, shown["time_s"], shown["field"]) if len(shown["field"]) else None
+    return _directions(session, positions, shown["time_s"], shown["field"])
+
+
+def _recorded_periods(session: Session, shown: Columns) -> list[Period]:
+    order = np.argsort(shown["step"], kind="stable")
+    steps, fields = shown["step"][order], shown["field"][order]
+    return _tests(
+        _period(session, label, start_s, end_s, [*fields[slice(*np.searchsorted(steps, [step, step + 1]))]])
+        for step, label, start_s, end_s in session.spans()
+    )
+
+
+def _tests(periods: Iterable[Period]) -> list[Period]:
+    return [p for p in periods if p.label.lower() not in INTERLUDES and p.start_s < p.end_s]
 
 
 def _typed_steps(session: Session) -> list[Step] | None:
@@ -90,14 +99,24 @@ def _typed_steps(session: Session) -> list[Step] | None:
 
 def _directions(
     session: Session, positions: np.ndarray, times_s: Sequence[float] | np.ndarray, fields: Iterable[Field]
-) -> np.ndarray:
-    """Each field lasts from its time to the next one's."""
+) -> np.ndarray | None:
+    """Each field lasts from its time to the next one's. A run that points one way is done at once."""
+    if not len(times_s):
+        return None
     directions = np.zeros_like(positions)
     edges = [*_frames_at(session, times_s).tolist(), len(positions)]
-    for field, (first, last) in zip(fields, pairwise(edges), strict=True):
-        if first < last:
-            directions[first:last] = field.direction(positions[first:last])
+    done = 0
+    for _, run in groupby(fields, _course):
+        alike = list(run)
+        frames = slice(edges[done], edges[done + len(alike)])
+        directions[frames] = alike[0].direction(positions[frames])
+        done += len(alike)
     return directions
+
+
+def _course(field: Field) -> object:
+    """All that its directions depend on."""
+    return (field.centre, field.clockwise) if isinstance(field, Rotation) else field
 
 
 def _frames_at(session: Session, times_s: Sequence[float] | np.ndarray) -> np.ndarray:

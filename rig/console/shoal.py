@@ -16,7 +16,7 @@ from rig.corrections.effects import correct_encounters, correct_tracks
 from rig.corrections.log import Correction
 from rig.export.windows import recorded_settings, window_delay
 from rig.session.reader import PER_FISH, Session
-from rig.stages.layering import _stimuli_shown
+from rig.stages.layering import stimuli_shown
 
 ENTROPIES = "h_influ_recent", "h_stim_recent"  # these look back further than one window
 INDICES = "s_att", "s_stim", *ENTROPIES
@@ -35,7 +35,7 @@ class Uncorrected:
         # A row for each tracked frame, so that a refit sees the frames and the stimuli that a layer's does.
         tracked = session.columns(Tracks, "frame", "seq", "sent_ns")
         shown = session.columns(Stimulus, "seq", "step", "field")
-        rows = np.searchsorted(shown["seq"], _stimuli_shown(session, tracked), "right")  # from 1; 0 for none
+        rows = np.searchsorted(shown["seq"], stimuli_shown(session, tracked), "right")  # from 1; 0 for none
         self.frames, self.fields = tracked["frame"], np.r_[np.array([None]), shown["field"]][rows]
         changes = np.flatnonzero(np.diff(np.r_[-1, shown["step"]][rows])) + 1
         self.edges = np.r_[0, changes, len(self.frames)]  # no window spans one

@@ -20,7 +20,7 @@ def write_layer(
     """Does the work, yielding after each frame. Each network uses the stimulus that the session's did."""
     manifest, stimuli = session.manifest, Cursor(session, Stimulus)
     estimation = EstimationStage(manifest.fish, manifest.fps, settings, manifest.calibration)
-    shown = _stimuli_shown(session, tracks)
+    shown = stimuli_shown(session, tracks)
     create_tables(file, LAYERED)
     with closing(RecordingWriter(file.parent, file.name)) as writer:
         for encounter in encounters:
@@ -35,7 +35,7 @@ def write_layer(
             yield
 
 
-def _stimuli_shown(session: Session, tracks: Columns) -> list[int]:
+def stimuli_shown(session: Session, tracks: Columns) -> list[int]:
     """The `seq` of the stimulus for each row of tracks, or -1 for none.
 
     Where the estimator was down, no network names one. There it is the last that was sent before the tracks.
@@ -45,6 +45,6 @@ def _stimuli_shown(session: Session, tracks: Columns) -> list[int]:
         session.columns(Stimulus, "seq", "sent_ns"),
     )
     shown = np.r_[-1, sent["seq"]][np.searchsorted(sent["sent_ns"], tracks["sent_ns"])]
-    named = [-1 if seq is None else seq for seq in networks["stimulus_seq"]]
-    shown[np.searchsorted(tracks["seq"], networks["tracks_seq"])] = named
+    _, rows, named = np.intersect1d(tracks["seq"], networks["tracks_seq"], return_indices=True)
+    shown[rows] = [-1 if seq is None else seq for seq in networks["stimulus_seq"][named]]
     return np.minimum.accumulate(shown[::-1])[::-1].tolist()  # never one newer than a later network names

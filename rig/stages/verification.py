@@ -31,10 +31,13 @@ class Tally:
         old, new = (
             [np.array(getattr(m, name), float).ravel() for name in names] for m in (recorded, recomputed)
         )
-        if np.array_equal(np.concatenate(old), np.concatenate(new), equal_nan=True):
+        all_old, all_new = np.concatenate(old), np.concatenate(new)
+        if np.array_equal(all_old, all_new, equal_nan=True):
+            return
+        self.largest = float(np.fmax.reduce(np.abs(all_old - all_new), initial=self.largest))
+        if np.allclose(all_old, all_new, TOLERANCE, TOLERANCE, equal_nan=True):  # as on another machine
             return
         for name, before, after in zip(names, old, new, strict=True):
-            self.largest = float(np.fmax.reduce(np.abs(before - after), initial=self.largest))
             if not np.allclose(before, after, TOLERANCE, TOLERANCE, equal_nan=True):
                 self._note(recorded, name)
                 return
