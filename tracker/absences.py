@@ -15,7 +15,7 @@ class Absences:
     def step(self, time_s: float, seen: np.ndarray) -> list[str]:
         """What there is to say after a frame in which the fish `seen` (fish,) were in sight."""
         news = []
-        gone, back = self._all.step(time_s, seen.any(keepdims=True))
+        gone, back = self._all.step(time_s, np.array([seen.any()]))
         if gone:
             news.append(
                 f"No fish has been seen for {gone[0]:.0f} s. Check the light and the view of the tank."

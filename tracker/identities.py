@@ -75,8 +75,8 @@ def mix_ups(expected: np.ndarray, unseen_s: np.ndarray, positions: np.ndarray) -
     distance = np.linalg.norm(positions[:, None] - expected, axis=2)
     surprise = _surprise_of_return(distance, unseen_s)
     risks = np.nan_to_num(1 / (1 + np.exp((surprise - surprise.diagonal()[:, None]).clip(min=0))))
-    # One that turns up in a tangle may be its neighbour, whose track has passed to the fish that was missing.
-    risks[(unseen_s[:, None] >= WATCH_S) & np.isnan(unseen_s) & (distance < 1)] = TANGLE_RISK
+    # One that comes out of a tangle may be its neighbour, whose track has passed to the missing fish.
+    risks[(unseen_s[:, None] >= WATCH_S) & np.isnan(unseen_s) & (distance < 2)] = TANGLE_RISK
     np.fill_diagonal(risks, 0)
     return np.maximum(risks, risks.T)
 

@@ -118,7 +118,7 @@ class Tracker:
         lost = is_fish & (seen_at < self._last_step_s)
         if lost.any() or is_fish.sum() < self._fish:
             # The tiles of fish that are no longer watched go to the search.
-            count = SEARCH_TILES + min(self._fish - np.count_nonzero(is_fish & watching), SEARCH_TILES)
+            count = SEARCH_TILES + min(self._fish - int(np.sum(is_fish & watching)), SEARCH_TILES)
         elif self._frames % PATROL_EVERY == 0:
             count = 1
         else:
