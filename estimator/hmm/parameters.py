@@ -25,8 +25,11 @@ OTHERS = ((1, 2), (0, 2), (0, 1))
 # Keeps the chain irreducible, so that it always has one stationary distribution.
 LEAK = 1e-14
 
+# An option left unset is inherited from whichever caller compiles first, and the last digits with it.
+kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=False)
 
-@numba.njit(cache=True, nogil=True)
+
+@kernel
 def padded(theta: Floats) -> Floats:
     """Any model as a model 3 whose missing states are never entered."""
     full = np.zeros(11)
@@ -36,7 +39,7 @@ def padded(theta: Floats) -> Floats:
     return full
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def chain(full: Floats) -> tuple[Floats, Floats, float]:
     """The transition matrix, its stationary distribution, and the sum that normalised the latter."""
     g = np.empty((3, 3))
