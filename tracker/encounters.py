@@ -70,19 +70,8 @@ class Encounters:
         """
         first, second = self._first, self._second
         close = (apart[first, second] < CLOSE) | (risks[first, second] > LEAST_RISK)
-        self._pairs[close & ~self._pairs["open"]] = (
-            True,
-            frame,
-            frame,
-            time_s,
-            frame,
-            time_s,
-            0,
-            LEAST_RISK,
-            0,
-            0,
-            False,
-        )
+        if (met := close & ~self._pairs["open"]).any():
+            self._pairs[met] = True, frame, frame, time_s, frame, time_s, 0, LEAST_RISK, 0, 0, False
         active = np.flatnonzero(self._pairs["open"])
         pairs, first, second = self._pairs[active], first[active], second[active]
         pairs["last_frame"][close[active]], pairs["close_at"][close[active]] = frame, time_s
@@ -90,9 +79,10 @@ class Encounters:
         pairs["unwitnessed"] |= unwitnessed[first, second]
 
         resemblance = self._gallery.resemblance(looks)
-        evidence = np.stack([resemblance[first, second], resemblance[second, first]])
-        pairs["evidence"] += np.nansum(evidence, axis=0) * elapsed_s
-        pairs["watched_s"] += np.isfinite(evidence).any(axis=0) * elapsed_s
+        evidence = np.array([resemblance[first, second], resemblance[second, first]])
+        known = np.isfinite(evidence)
+        pairs["evidence"] += evidence.sum(axis=0, where=known) * elapsed_s
+        pairs["watched_s"] += known.any(axis=0) * elapsed_s
         doubt = _doubt(pairs)
         trusted = np.ones(len(looks), bool)
         trusted[first[doubt > 0.05]] = trusted[second[doubt > 0.05]] = False

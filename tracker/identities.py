@@ -15,7 +15,8 @@ BLINK_S = 0.2  # for shorter gaps, the assignment itself knows the risk of a swa
 
 def credible(tracks: np.ndarray, body_length: float) -> np.ndarray:
     """Which tracks are on fish: those that have swum, or have looked as much like a fish as the others do."""
-    return (tracks["range"] > MOVED * body_length) | (tracks["best_trust"] > _least_trust(tracks))
+    moved = tracks["range"] > MOVED * body_length
+    return moved if moved.all() else moved | (tracks["best_trust"] > _least_trust(tracks))
 
 
 def hand_over(tracks: np.ndarray, fish: int, time_s: float, body_length: float) -> np.ndarray:

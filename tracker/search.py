@@ -28,7 +28,8 @@ class Region:
         return np.array([cv2.pointPolygonTest(self._outline, point, True) for point in points_px.tolist()])
 
     def keep_inside(self, found: Detections) -> Detections:
-        return found.select(self.depth(found.keypoints[:, 1]) >= 0)
+        sides = [cv2.pointPolygonTest(self._outline, xy, False) for xy in found.keypoints[:, 1].tolist()]
+        return found.select(np.array(sides) >= 0)
 
     def grid(self, body_length: float) -> np.ndarray:
         """Tile centres so close together that every fish is nearly whole in some tile."""

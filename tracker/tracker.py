@@ -170,7 +170,8 @@ class Tracker:
         poses, confidence = self._seen(time_s, "pose", np.nan), self._seen(time_s, "confidence", 0.0)
         # A gap of one frame keeps the estimator from reading a change of identity as a movement.
         withheld = suspect & (np.hypot(*(poses[:, 1] - expected).T) > LEAP * self._body_length)
-        withheld[[fish for meeting in meetings if meeting.corrected for fish in meeting[:2]]] = True
+        for meeting in meetings:
+            withheld[[meeting.fish, meeting.other]] |= meeting.corrected
         believed = credible(self._tracks, self._body_length)
         withheld |= ~self._by_identity(believed & ~self._likeness.doubts(self._tracks), False)
         poses[withheld], confidence[withheld] = np.nan, 0.0

@@ -46,8 +46,8 @@ def predict(tracks: np.ndarray, time_s: float) -> np.ndarray:
 
 
 def updated(tracks: np.ndarray, found: Detections, contrast: np.ndarray, time_s: float) -> np.ndarray:
-    """The tracks after each has been seen as its detection."""
-    tracks, centres = tracks.copy(), found.keypoints[:, 1]
+    """Brings the tracks up to date in place, each having been seen as its detection, and returns them."""
+    centres = found.keypoints[:, 1]
     elapsed = np.maximum(time_s - tracks["seen_at"], 1e-6)[:, None]
     velocity = (centres - tracks["pose"][:, 1]) / elapsed
     tracks["velocity"] += (velocity - tracks["velocity"]) * -np.expm1(-elapsed / VELOCITY_S)
