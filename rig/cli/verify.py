@@ -22,12 +22,15 @@ def verify(
     The exit status is 1 if any differ.
     """
     from rig.bus.messages import Decision, Network
+    from rig.errors import UserError
     from rig.experiment.model import Experiment
     from rig.progress import work_through
     from rig.session.reader import open_session
     from rig.stages.verification import Verification
 
     session = open_session(folder)
+    if not session.count(Network):
+        raise UserError(f"{folder} holds no networks, so there is nothing to verify.")
     experiment = session.manifest.settings(Experiment)
     runnable = _with_policies(experiment, session, trust_policy)
     verification = Verification(session, runnable or experiment, decisions=runnable is not None)
@@ -38,7 +41,7 @@ def verify(
     ):
         if tally.differing:
             print(f"{name}: {tally.differing} of {tally.checked} DIFFER, first {tally.first}.")
-        elif tally.checked or tally is verification.networks:
+        elif tally.checked:
             print(f"{name}: all {tally.checked} equal those recorded (largest difference {tally.largest:g}).")
     if runnable is None and session.count(Decision):
         print(

@@ -47,7 +47,7 @@ def _track(link: Link, intake: Intake) -> None:
             tracks = stage.step(frame, arrival_ns)
             if begun:
                 link.bus.publish(tracks)
-                publish_findings(link, stage)
+                publish_findings(link, stage, frame.time_s)
             elif not reported and time.perf_counter() > ready_at and (delivered_fps := intake.rate.fps):
                 if plan.experiment.hardware and (complaint := rate_complaint(delivered_fps, plan.fps)):
                     raise UserError(complaint)
@@ -56,4 +56,4 @@ def _track(link: Link, intake: Intake) -> None:
             glimpses.offer(frame.image, tracks)
     finally:
         if not warming_up:
-            publish_findings(link, stage, last=True)
+            publish_findings(link, stage, frame.time_s, last=True)

@@ -99,8 +99,10 @@ class Link:
     def trial_time(self, counter_s: float) -> float:
         return counter_s - self._start_ns / 1e9
 
-    def say(self, kind: EventKind, text: str = "") -> None:
-        self.bus.publish(Event(time_s=self.now(), stage=self.name, kind=kind, text=text))
+    def say(self, kind: EventKind, text: str = "", time_s: float | None = None) -> None:
+        self.bus.publish(
+            Event(time_s=self.now() if time_s is None else time_s, stage=self.name, kind=kind, text=text)
+        )
 
     def messages(self, until: Collection[str]) -> Iterator[Message | None]:
         """Every message up to the last word of the stages `until`, and None in each lull."""

@@ -48,12 +48,13 @@ def main(link: Link) -> None:
             link.bus.publish(stimulus_at(link.plan.schedule, frame.time_s))
         link.bus.publish(FrameArrived(frame=frame.number, time_s=frame.time_s, arrival_ns=arrival_ns))
         link.bus.publish(tracks := stage.step(frame, arrival_ns))
-        publish_findings(link, stage)
+        publish_findings(link, stage, frame.time_s)
         glimpses.offer(frame.image, tracks)
         unrecorded.append(frame.number)
-    publish_findings(link, stage, last=True)
+    publish_findings(link, stage, frame.time_s, last=True)
     if footage.length and unrecorded[-1] + 1 < 0.98 * footage.length:
         link.say(
             "warning",
             f"The footage ends after {unrecorded[-1] + 1} of the {footage.length} frames that it states.",
+            frame.time_s,
         )
