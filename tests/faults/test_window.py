@@ -17,7 +17,8 @@ CAMERA = 'kind = "virtual"\nfps = 20\n[projector]\ndisplay = 0\nphotodiode_px = 
 
 
 @pytest.fixture
-def display(tmp_path):
+def display(tmp_path, monkeypatch):
+    monkeypatch.delenv("SDL_VIDEODRIVER", raising=False)  # a headless screen in an earlier test sets it
     if not shutil.which("Xvfb"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Xvfb")
     options = [
