@@ -1,6 +1,7 @@
 """Drops and latency of real-time trials on the virtual tank, with video recorded. Takes 5 minutes."""
 
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 import rig
 from benchmarks.report import show
 from benchmarks.running import record, shoalrig
-from rig.bus.messages import Network
+from rig.bus.messages import FrameArrived, Network
 from rig.experiment.model import Experiment, VirtualCamera
 from rig.preparation.measuring import projector_latencies_ms
 from rig.preparation.workbench import open_workbench
@@ -38,6 +39,13 @@ def _s_stim_by_condition(folder: Path) -> str:
     return ", ".join(means) + " cm/s"
 
 
+def _start_s(folder: Path) -> float:
+    """From the command to the trial's first frame."""
+    called_ns = time.perf_counter_ns()
+    shoalrig("demo", "--headless", "--seconds", 1, "--out", folder)
+    return (rig.open_session(folder).columns(FrameArrived)["arrival_ns"][0] - called_ns) / 1e9
+
+
 def _latency_ms(planted_ms: float) -> float:
     with open_workbench(Experiment(fish=1, camera=VirtualCamera(display_delay_ms=planted_ms))) as bench:
         return float(np.median(projector_latencies_ms(bench, true_calibration())))
@@ -50,6 +58,10 @@ def main() -> None:
         demo = record("demo", "--headless", out=folder / "demo")
         rows = _trial_rows("Demo", demo, ("under 1%", "p50 ≤ 8 ms", ""))
         rows.append(("Demo: mean S_stim", _s_stim_by_condition(folder / "demo"), "S3 well above C"))
+        starts = sorted(_start_s(folder / f"start {k}") for k in range(5))
+        rows.append(
+            ("Demo: to the first frame, median and worst", f"{starts[2]:.2f} and {starts[4]:.2f} s", "3 s")
+        )
         rows.append(("Demo: the whole command", f"{demo['wall_s']:.0f} s", "about 30 s"))
 
         shoalrig("init", folder)

@@ -39,16 +39,17 @@ Rows = list[tuple[str, str, str]]
 
 
 def _memory_rows(trial: Trial, seconds: float) -> Rows:
-    """Follows the trial almost to its end."""
+    """Without the pages of libraries, which Linux drops when it likes, and so could hide a leak."""
     processes, end = trial.processes(), time.perf_counter() + seconds - 2 * SAMPLE_S
     samples = []
     while time.perf_counter() < end:
-        samples.append([process.memory_info().rss / 1e6 for process in processes.values()])
+        usages = (process.memory_info() for process in processes.values())
+        samples.append([(usage.rss - usage.shared) / 1e6 for usage in usages])
         time.sleep(SAMPLE_S)
     warm, rows = np.array(samples[round(WARM_UP * len(samples)) :]), []
     for name, sizes in (("all processes", warm.sum(axis=1)), *zip(processes, warm.T, strict=True)):
         measured = f"{sizes[0]:.0f} MB, then {sizes[-1]:.0f} MB; range {np.ptp(sizes) / sizes[0]:.1%}"
-        rows.append((f"Resident memory of {name} after warm-up", measured, "within 5%"))
+        rows.append((f"Private memory of {name} after warm-up", measured, "within 5%"))
     return rows
 
 

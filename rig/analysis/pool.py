@@ -9,8 +9,8 @@ import loky
 from rich.console import Console
 
 from rig.errors import MISTAKES, UserError
-from rig.processes.child import ONE_THREAD
 from rig.progress import with_progress
+from rig.supervision.child import ONE_THREAD
 
 Tasks = Mapping[Any, Callable[[], object]]
 CONNECT_S = 10

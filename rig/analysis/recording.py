@@ -10,6 +10,7 @@ from rig.analysis.settings import Settings
 from rig.bus.messages import Stimulus
 from rig.conditions.timeline import EARLY_S, Period, timeline
 from rig.errors import UserError
+from rig.session.clocks import camera_pace
 from rig.session.reader import Session
 from stimulus.fields import Patch
 
@@ -78,6 +79,9 @@ def _trimmed(periods: list[Period], patch_times: np.ndarray, settings: Settings)
 
 def _patch_times(session: Session) -> np.ndarray:
     shown = session.columns(Stimulus, "time_s", "field")
-    return shown["time_s"][
-        np.array([isinstance(each, Patch) and each.visible for each in shown["field"]], bool)
-    ]
+    return (
+        camera_pace(session)
+        * shown["time_s"][
+            np.array([isinstance(each, Patch) and each.visible for each in shown["field"]], bool)
+        ]
+    )

@@ -60,8 +60,8 @@ def list_sessions(paths: Iterable[Path], subjects: Path | None) -> tuple[list[En
     for name, folder in zip(_names(folders), folders, strict=True):
         try:
             manifest = open_session(folder).manifest
-            recorded = msgspec.convert(manifest.experiment.get("subjects", {}), Subjects)
-        except (UserError, msgspec.ValidationError) as error:
+            recorded = manifest.settings(Subjects, "subjects")
+        except UserError as error:
             left_out[name] = str(error)
             continue
         if roster:

@@ -15,7 +15,8 @@ from rig.analysis.settings import Settings
 from rig.errors import UserError
 from rig.export.tables import DIRECTION_WORDS
 from rig.session.reader import Session, open_session
-from rig.session.summary import Latencies, summarise
+from rig.session.summary import summarise
+from rig.session.totals import Latencies
 
 Row = dict[str, Any]
 EXAMPLE_S = 35.0  # a longer time series can't be read on a page

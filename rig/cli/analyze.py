@@ -40,10 +40,10 @@ def analyze(
     from rig.analysis.study import analyse_study
     from rig.report.cautions import recording_faults
     from rig.report.findings import findings
-    from rig.report.writing import require_room, write_report
+    from rig.report.writing import prepare_report, write_report
 
     settings = Settings.of(dict(map(_parse_change, changes or [])))
-    require_room(out)
+    prepare_report(out)
     study = analyse_study(sessions, settings, Pool(workers, scheduler), subjects)
     page = write_report(study, out, workers=workers)
     for cohort in study.cohorts:

@@ -48,8 +48,8 @@ def export(
 
     from rig.conditions.timeline import periods_of
     from rig.export.files import prepare_files, write_csv, write_parquet
-    from rig.export.gaps import gaps_in
     from rig.export.tables import tables_of
+    from rig.session.gaps import gaps_in
     from rig.session.reader import open_session
 
     session, console, wanted = open_session(folder), Console(stderr=True), formats or [Format.csv]

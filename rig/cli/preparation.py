@@ -95,9 +95,9 @@ def check(file: ExperimentFile) -> None:
 
     from rig.experiment.geometry import calibration_for
     from rig.experiment.loading import load_experiment
+    from rig.planning.trial import plan_trial
     from rig.preparation.checks import run_checks
     from rig.preparation.workbench import open_workbench
-    from rig.processes.trial_plan import plan_trial
     from rig.stages.deciding import DecidingStage
 
     experiment = load_experiment(file)

@@ -62,7 +62,7 @@ def replay(
     from rig.experiment.model import Experiment, FileCamera, Subjects, Tracking
     from rig.files import require_new
     from rig.importing.trials import Details, Roster, details_of, group_trials
-    from rig.processes.replay_plan import plan_replay
+    from rig.planning.replay import plan_replay
     from rig.progress import with_progress
 
     given, roster = (
@@ -97,7 +97,7 @@ def replay(
         camera=FileCamera(path=str(footage), fps=fps, realtime=realtime),
         tracking=Tracking(body_length_px=body_length_px, weights=str(weights) if weights else None),
     )
-    plan, frames = plan_replay(
+    plan = plan_replay(
         experiment,
         out,
         px_per_cm,
@@ -109,7 +109,7 @@ def replay(
     if not known.conditions:
         for name, text in plan.extra_files.items():
             print(f"The footage shows rotating dots. To correct these rows, edit {out / name}.\n\n{text}")
-    run_with_status(plan._replace(headless=headless, frames=frames))
+    run_with_status(plan._replace(headless=headless))
 
 
 def _replay_many(
@@ -122,7 +122,7 @@ def _replay_many(
     from rig.analysis.pool import Pool
     from rig.cli.batch import make_sessions
     from rig.cli.info import print_summary
-    from rig.processes.batch import replay_one
+    from rig.supervision.batch import replay_one
 
     makers = {}
     for name, (footage, (who, conditions)) in details.items():

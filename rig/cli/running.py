@@ -14,12 +14,13 @@ from rig.cli.keyboard import HINT, listen_to_keyboard
 from rig.cli.status import Status
 from rig.errors import RigFailure, UserError
 from rig.files import require_new
-from rig.processes import supervisor
+from rig.planning.plan import Plan
 from rig.processes.orders import Orders
-from rig.processes.plan import Plan
 from rig.progress import work_through
 from rig.session.manifest import MANIFEST
 from rig.session.reader import open_session
+from rig.session.totals import keep_totals
+from rig.supervision import supervisor
 
 
 def run_with_status(
@@ -54,11 +55,10 @@ def _run(plan: Plan, keyboard: bool, hold: bool) -> None:
 
 
 def _second_pass(plan: Plan) -> None:
-    from rig.stages.repairing import (
-        repair,  # it loads the estimator, which the trial's start needn't wait for
-    )
+    from rig.stages.repairing import repair  # late, as it loads the estimator
 
-    if frames := (session := open_session(plan.folder)).count(Tracks):
+    keep_totals(session := open_session(plan.folder))
+    if frames := session.count(Tracks):
         work_through(repair(session, plan.experiment.estimator), "Second pass", frames)
 
 

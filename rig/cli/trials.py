@@ -23,7 +23,7 @@ def demo(
     """
     from rig.cli.running import run_with_status
     from rig.experiment.model import Experiment
-    from rig.processes.trial_plan import plan_trial
+    from rig.planning.trial import plan_trial
     from rig.virtual.optics import true_calibration
     from stimulus.protocol import Protocol, paper_conditions
 
@@ -50,7 +50,7 @@ def run(
     from rig.experiment.geometry import calibration_for
     from rig.experiment.ledger import Ledger
     from rig.experiment.loading import load_experiment
-    from rig.processes.trial_plan import plan_trial
+    from rig.planning.trial import plan_trial
 
     experiment = load_experiment(file)
     calibration = calibration_for(experiment, file)

@@ -9,6 +9,7 @@ import numpy as np
 
 from rig.bus.messages import Stimulus
 from rig.conditions.file import CONDITIONS, read_conditions, require_overlap, schedule_of
+from rig.session.clocks import camera_pace
 from rig.session.reader import Columns, Session
 from stimulus.fields import Field, Rotation
 from stimulus.protocol import INTERLUDES
@@ -44,10 +45,10 @@ def timeline(session: Session, positions: np.ndarray) -> Timeline:
     """
     steps = _typed_steps(session)
     if steps is None:
-        shown = session.columns(Stimulus, "time_s", "step", "field")
-        directions = _directions(session, positions, shown["time_s"], shown["field"])
+        shown, pace = session.columns(Stimulus, "time_s", "step", "field"), camera_pace(session)
+        directions = _directions(session, positions, pace * shown["time_s"], shown["field"])
         return Timeline(
-            _recorded_periods(session, shown), directions, "none" if directions is None else "recording"
+            _recorded_periods(session, shown, pace), directions, "none" if directions is None else "recording"
         )
     if (schedule := schedule_of(steps)) is None:
         return Timeline(periods_of(session), None, "file")
@@ -60,7 +61,7 @@ def periods_of(session: Session) -> list[Period]:
     """Acclimation, rests and pauses test nothing, and are left out."""
     steps = _typed_steps(session)
     if steps is None:
-        return _recorded_periods(session, session.columns(Stimulus, "step", "field"))
+        return _recorded_periods(session, session.columns(Stimulus, "step", "field"), camera_pace(session))
     periods = []
     for step in steps:
         speed = math.nan if step.visible and not step.speed_deg_s else step.speed_deg_s
@@ -71,16 +72,17 @@ def periods_of(session: Session) -> list[Period]:
 
 def recorded_directions(session: Session, positions: np.ndarray) -> np.ndarray | None:
     shown = session.columns(Stimulus, "time_s", "field")
-    return _directions(session, positions, shown["time_s"], shown["field"])
+    return _directions(session, positions, camera_pace(session) * shown["time_s"], shown["field"])
 
 
-def _recorded_periods(session: Session, shown: Columns) -> list[Period]:
+def _recorded_periods(session: Session, shown: Columns, pace: float) -> list[Period]:
     order = np.argsort(shown["step"], kind="stable")
     steps, fields = shown["step"][order], shown["field"][order]
-    return _tests(
-        _period(session, label, start_s, end_s, [*fields[slice(*np.searchsorted(steps, [step, step + 1]))]])
-        for step, label, start_s, end_s in session.spans()
-    )
+    periods = []
+    for step, label, start_s, end_s in session.spans():
+        first, stop = np.searchsorted(steps, [step, step + 1])
+        periods.append(_period(session, label, pace * start_s, pace * end_s, [*fields[first:stop]]))
+    return _tests(periods)
 
 
 def _tests(periods: Iterable[Period]) -> list[Period]:

@@ -14,8 +14,8 @@ from rig.console.server import serve
 from rig.console.shoal import Shoal, Uncorrected
 from rig.corrections.log import Correction, FrameNumber, Move, Undo, append, read_log, require_fish
 from rig.errors import MISTAKES, UserError
-from rig.export.gaps import gaps_in
 from rig.export.pictures import picture_source
+from rig.session.gaps import gaps_in
 from rig.session.reader import Session
 
 TRAIL_S = 1.0

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from estimator.network import fit_network
+from estimator.network import NetworkSettings, fit_network
 from rig.bus.messages import Encounter, Stimulus, Tracks
 from rig.conditions.timeline import periods_of
 from rig.corrections.effects import correct_encounters, correct_tracks
 from rig.corrections.log import Correction
-from rig.export.windows import recorded_settings, window_delay
+from rig.export.windows import window_delay
 from rig.session.reader import PER_FISH, Session
 from rig.stages.layering import stimuli_shown
 
@@ -39,7 +39,8 @@ class Uncorrected:
         self.frames, self.fields = tracked["frame"], np.r_[np.array([None]), shown["field"]][rows]
         changes = np.flatnonzero(np.diff(np.r_[-1, shown["step"]][rows])) + 1
         self.edges = np.r_[0, changes, len(self.frames)]  # no window spans one
-        self.settings, self.delay = recorded_settings(self.manifest), window_delay(self.manifest)
+        self.settings = self.manifest.settings(NetworkSettings, "estimator")
+        self.delay = window_delay(self.manifest)
 
 
 class Shoal:

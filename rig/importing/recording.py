@@ -22,6 +22,7 @@ from rig.importing.geometry import place
 from rig.importing.tracked import side_by_side, spread
 from rig.session.manifest import FileReference, Manifest
 from rig.session.reader import Session, Trajectories, open_session
+from rig.session.totals import keep_totals
 from rig.session.writer import RecordingWriter, create_session
 from rig.stages.estimation import EstimationStage
 from stimulus.schedule import Schedule
@@ -87,9 +88,7 @@ def import_trial(
 
     prepare_files(folder.parent, [])
     with drafted(folder) as draft:
-        create_session(draft, manifest)
-        if steps:
-            (draft / CONDITIONS).write_text(conditions_text(steps, calibration), "utf-8")
+        create_session(draft, manifest, {CONDITIONS: conditions_text(steps, calibration)} if steps else {})
         writer, numbering = RecordingWriter(draft), Numbering()
         try:
             for message in _messages(
@@ -99,6 +98,7 @@ def import_trial(
                 writer.write(message)
         finally:
             writer.close()
+        keep_totals(open_session(draft))
     return open_session(folder)
 
 

@@ -12,10 +12,10 @@ from calibration import Calibration
 from calibration.fitting import FEWEST_SPOTS, errors_mm, on_the_floor
 from calibration.spots import locate_spots
 from rig.experiment.cameras import rate_complaint
+from rig.planning.plan import Plan
 from rig.preparation.calibrating import LIT, REFERENCE
 from rig.preparation.measuring import camera_shift_px, flicker, projector_latencies_ms, time_tracking
 from rig.preparation.workbench import Workbench
-from rig.processes.plan import Plan
 from rig.session.space import free_bytes
 from rig.session.video import VideoWriter
 from tracker.sources.pictures import read_picture

@@ -1,1 +1,1 @@
-"""One thin loop for each process, and the supervisor that starts and stops them."""
+"""One thin loop for each process, the threads that serve it, and its link to the supervisor."""

@@ -6,8 +6,8 @@ import time
 from typing import Any
 
 from rig.console.scenery import describe_tank
+from rig.planning.plan import Plan
 from rig.processes.link import Link
-from rig.processes.plan import Plan
 
 HEARS = ()  # the view listens on its own, and only while a page asks
 FAREWELL_S = 0.6  # for a page to learn how the run ended

@@ -14,7 +14,7 @@ import numpy as np
 
 from rig.bus.messages import FrameArrived, FrameFilmed
 from rig.bus.ring import Ring
-from rig.processes.plan import Plan
+from rig.planning.plan import Plan
 from rig.session.manifest import RECORDING, VIDEO
 from rig.session.space import free_bytes
 from rig.session.video import VideoWriter

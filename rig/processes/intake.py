@@ -36,6 +36,8 @@ class Intake:
                 self._link.plan.calibration.require_size(frame.image.shape)
                 self.rate.count(frame)
                 begun = self._link.started.is_set() and self._link.trial_time(arrival_ns / 1e9) >= 0
+                if not begun and isinstance(self._camera, VettedCamera):
+                    self._camera.jumps.clear()  # a first frame that waited in the driver looks like one
                 yield self._announce(frame, arrival_ns) if begun else frame, arrival_ns, begun
 
     def _announce(self, frame: Frame, arrival_ns: int) -> Frame:

@@ -18,8 +18,8 @@ from rig.bus.messages import Event, EventKind, Message
 from rig.bus.ring import Ring
 from rig.console.address import Door
 from rig.errors import MISTAKES, RigFailure
+from rig.planning.plan import Plan
 from rig.processes.orders import Order
-from rig.processes.plan import Plan
 from rig.processes.pulse import Pulse
 
 ORPHAN_S = 5.0  # how long a child may take to tidy up after the supervisor has died

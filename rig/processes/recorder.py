@@ -27,14 +27,13 @@ def main(link: Link) -> None:
 
 
 def _record(link: Link, filming: Filming | None, scribe: Scribe) -> None:
-    expected: Counter[tuple[str, str]] = Counter()
+    expected: Counter[str] = Counter()
     committed_at = link.now()
     for message in link.messages(until={*link.plan.stages, "supervisor"} - {link.name}):
         if message:
             scribe.add(message)
-            sender = message.topic, getattr(message, "stage", "")
-            lost, expected[sender] = message.seq - expected[sender], message.seq + 1
-            # The supervisor numbers its events for all stages together, and a restart explains its own gap.
+            lost, expected[message.topic] = message.seq - expected[message.topic], message.seq + 1
+            # Events have many senders, and a restarted estimator explains its own gap.
             if lost > 0 and not isinstance(message, Event) and not getattr(message, "reset", False):
                 scribe.note("failed", f"{lost} {message.topic} messages were lost.")
         if isinstance(message, FrameArrived) and filming:

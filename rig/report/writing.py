@@ -14,7 +14,7 @@ from rig.report.style import Unsupported
 from rig.session.manifest import MANIFEST
 
 
-def require_room(out: Path) -> list[Path]:
+def prepare_report(out: Path) -> list[Path]:
     """The places of the page, the tables and the figures, all of them free."""
     if (out / MANIFEST).exists():
         raise UserError(f"{out} is a session, which holds only its recording. Choose another --out.")
@@ -26,7 +26,7 @@ def write_report(study: Study, out: Path | str, *, workers: int | None = None) -
 
     The figures are drawn on all of this computer's cores, or on as many as `workers`.
     """
-    page, tables, figures = require_room(Path(out))
+    page, tables, figures = prepare_report(Path(out))
     with drafted(tables) as draft:
         draft.mkdir()
         for name, table in study.tables.items():

@@ -1,22 +1,11 @@
 """A session in a few numbers: is it whole, and did the rig keep up?"""
 
 import msgspec
-import numpy as np
 
-from rig.bus.messages import FLAGGED_DOUBT, Encounter, Event, FrameFilmed, Network, Stimulus, Tracks
+from rig.bus.messages import FLAGGED_DOUBT, Encounter, Event, FrameFilmed, Network, Tracks
 from rig.corrections.effects import correct_encounters
 from rig.session.reader import Layer, Session
-
-
-class Latency(msgspec.Struct):
-    p50: float
-    p99: float
-    max: float
-
-
-class Latencies(msgspec.Struct):
-    frame_to_network: Latency | None
-    frame_to_flip: Latency | None  # None without a projector
+from rig.session.totals import Latencies, totals_of
 
 
 class Summary(msgspec.Struct, kw_only=True):
@@ -42,52 +31,27 @@ class Summary(msgspec.Struct, kw_only=True):
 
 
 def summarise(session: Session) -> Summary:
-    manifest, why_incomplete = session.manifest, session.why_incomplete()
-    seen = ~np.isnan(session.columns(Tracks, "positions")["positions"][..., 0])
-    network = session.columns(Network, "arrival_ns", "sent_ns")
-    busy_ns = network["sent_ns"][-1] - network["arrival_ns"][0] if len(network["sent_ns"]) else 0
+    manifest, why_incomplete, totals = session.manifest, session.why_incomplete(), totals_of(session)
     best = session.best()  # its own encounters would have to wait for a corrected network
     encounters = correct_encounters(best.uncorrected().messages(Encounter), best.log.corrections)
-    timed, latencies = manifest.kind in ("live", "replay"), None
-    if manifest.paced:
-        latencies = Latencies(
-            _latency(network["sent_ns"] - network["arrival_ns"]), _latency(_to_flip(session))
-        )
     return Summary(
         kind=manifest.kind,
         complete=why_incomplete is None,
         why_incomplete=why_incomplete,
         fish=manifest.fish,
         unit=manifest.calibration.unit,
-        frames=len(session.times),
-        dropped_frames=len(session.times) - len(seen),
-        unestimated_frames=len(seen) - len(network["sent_ns"]),
+        frames=totals.frames,
+        dropped_frames=totals.frames - session.count(Tracks),
+        unestimated_frames=session.count(Tracks) - session.count(Network),
         video_frames=session.count(FrameFilmed),
-        duration_s=round(session.duration_s, 3),
-        seen_share=round(float(seen.mean()), 4) if seen.size else None,
+        duration_s=totals.duration_s,
+        seen_share=totals.seen_share,
         encounters=len(encounters),
         doubtful_encounters=sum(encounter.doubt >= FLAGGED_DOUBT for encounter in encounters),
         best_tracks=best.layer,
         corrections=len(best.log.corrections),
-        processing_fps=round(float(len(network["sent_ns"]) / busy_ns * 1e9), 1)
-        if busy_ns and timed
-        else None,
-        latency_ms=latencies,
-        conditions=[span.condition for span in session.spans()],
+        processing_fps=totals.processing_fps,
+        latency_ms=totals.latency_ms,
+        conditions=totals.conditions,
         warnings=[event.text for event in session.messages(Event) if event.kind == "warning"],
     )
-
-
-def _to_flip(session: Session) -> np.ndarray:
-    """For each tracked frame, the wait from its arrival to the first flip that knew of it or a newer one."""
-    flips = session.columns(Stimulus, "frame", "flip_ns")
-    informed = np.not_equal(flips["frame"], np.array(None))
-    known_frame, flip_ns = (flips[name][informed].astype(np.int64) for name in ("frame", "flip_ns"))
-    tracks = session.columns(Tracks, "frame", "arrival_ns")
-    first = np.searchsorted(known_frame, tracks["frame"])
-    shown = first < len(flip_ns)
-    return flip_ns[first[shown]] - tracks["arrival_ns"][shown]
-
-
-def _latency(waits_ns: np.ndarray) -> Latency | None:
-    return Latency(*np.percentile(waits_ns / 1e6, [50, 99, 100]).round(2).tolist()) if len(waits_ns) else None

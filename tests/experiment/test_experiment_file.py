@@ -10,7 +10,7 @@ from rig.experiment.geometry import calibration_for
 from rig.experiment.ledger import Ledger
 from rig.experiment.loading import load_experiment
 from rig.experiment.model import Experiment
-from rig.processes.trial_plan import plan_trial
+from rig.planning.trial import plan_trial
 from rig.virtual.optics import true_calibration
 from stimulus.protocol import paper_conditions
 

@@ -13,9 +13,9 @@ import cv2
 import numpy as np
 
 from rig.cli import main
-from rig.processes import crew
 from rig.session.video import VideoWriter
 from rig.session.writer import RecordingWriter
+from rig.supervision import crew
 from stimulus.painter import Painter
 from stimulus.screen import Screen
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from rig.experiment.model import Experiment, FileCamera
-from rig.processes.replay_plan import plan_replay
+from rig.planning.replay import plan_replay
 from tracker.sources.footage import open_footage
 from tracker.sources.seeking import frames_near, stated_duration
 

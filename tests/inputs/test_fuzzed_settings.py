@@ -21,7 +21,7 @@ from rig.experiment.ledger import Ledger
 from rig.experiment.loading import load_experiment
 from rig.experiment.model import Experiment
 from rig.importing.trials import Roster, Trial
-from rig.processes.trial_plan import plan_trial
+from rig.planning.trial import plan_trial
 
 FORMATS = Path(__file__).parents[1] / "formats" / "1"
 VIEW = Calibration.overhead((1000, 1000), 25)

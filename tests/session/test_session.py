@@ -9,8 +9,10 @@ import pytest
 import rig
 from calibration import Calibration
 from rig.bus.messages import Event, FrameArrived, Network, Stimulus, Tracks
+from rig.conditions.timeline import timeline
 from rig.session.manifest import Manifest
 from rig.session.summary import summarise
+from rig.session.totals import keep_totals
 from rig.session.video import VideoWriter
 from rig.session.writer import RecordingWriter, create_session
 from stimulus.fields import Rotation
@@ -101,6 +103,36 @@ def test_a_closed_session_is_plain_sqlite_that_reading_leaves_alone(filmed_trial
     database.close()
     weights = filmed_trial.columns(Network, "weights")["weights"]
     np.testing.assert_array_equal(np.frombuffer(blob, "<f8").reshape(5, 5), weights[170])
+
+
+def test_kept_totals_are_used_only_while_they_fit_the_recording(tmp_path):
+    writer, folder = new_session(tmp_path / "s"), tmp_path / "s"
+    writer.store([FrameArrived(frame=0, time_s=0, arrival_ns=0), tracks(0)])
+    counted = summarise(rig.open_session(folder))
+    keep_totals(rig.open_session(folder))
+    assert summarise(rig.open_session(folder)) == counted
+    kept = folder / "totals.json"
+    kept.write_text(kept.read_text().replace('"seen_share":1.0', '"seen_share":0.5'))
+    assert summarise(rig.open_session(folder)).seen_share == 0.5
+    writer.store([FrameArrived(frame=1, time_s=0.1, arrival_ns=0)])
+    assert summarise(rig.open_session(folder)).seen_share == 1
+    kept.write_bytes(b"\xff{")
+    assert summarise(rig.open_session(folder)).frames == 2
+    writer.close()
+
+
+def test_conditions_are_found_on_a_camera_clock_that_drifts(tmp_path):
+    writer, rng = new_session(tmp_path / "s"), np.random.default_rng(0)
+    for frame in range(20_000):  # by the computer's clock, frame 19,009.5 is at 1,900 s
+        arrival_s = frame / 10 / 1.0005 + rng.exponential(0.003)
+        writer.write(FrameArrived(frame=frame, time_s=frame / 10, arrival_ns=round(arrival_s * 1e9)))
+    for step, time_s in ((0, 0), (1, 1900), (1, 1999)):
+        field = Rotation((0, 0), step == 0, 3, 4, True)
+        writer.write(Stimulus(time_s=time_s, step=step, condition=f"S{step}", field=field))
+    writer.close()
+    periods, directions, _ = timeline(rig.open_session(tmp_path / "s"), np.full((20_000, 2, 2), [1.0, 0]))
+    assert periods[1].frames.start == 19_010
+    assert directions[19_009:19_011, 0, 1].tolist() == [1, -1]
 
 
 def test_a_session_is_never_made_over_another(tmp_path):

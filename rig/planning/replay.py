@@ -8,10 +8,10 @@ from calibration import Calibration
 from rig.conditions.file import CONDITIONS, conditions_text, read_conditions, require_overlap, schedule_of
 from rig.conditions.footage import measure_conditions, shows_dots
 from rig.errors import UserError
-from rig.experiment.feasibility import require_feasible, usable_footage
 from rig.experiment.files import load_calibration
 from rig.experiment.model import Experiment, FileCamera
-from rig.processes.plan import Plan
+from rig.planning.feasibility import require_feasible, usable_footage
+from rig.planning.plan import Plan
 from stimulus.schedule import Step
 from tracker.sources import Frame
 from tracker.sources.footage import Footage
@@ -27,11 +27,8 @@ def plan_replay(
     calibration_file: Path | None = None,
     conditions_file: Path | None = None,
     progress: Progress = lambda frames, _: frames,
-) -> tuple[Plan, int | None]:
-    """The plan, and how many frames the footage says that it has.
-
-    Without a conditions file, any dots in the footage are measured, and `progress` wraps that pass over it.
-    """
+) -> Plan:
+    """Without a conditions file, the footage's dots are measured, and `progress` wraps that pass over it."""
     assert isinstance(experiment.camera, FileCamera)
     footage, (width, height) = usable_footage(experiment.camera)
     require_feasible(experiment, experiment.camera.path, footage.fps, footage.length or 0)
@@ -45,16 +42,16 @@ def plan_replay(
     else:
         calibration = Calibration.overhead((width, height), px_per_cm, arena_px)
     steps = _conditions(footage, calibration, conditions_file, progress)
-    plan = Plan(
+    return Plan(
         experiment,
         calibration,
         footage.fps,
         folder,
+        frames=footage.length,
         footage=tuple(footage.files),
         schedule=schedule_of(steps),
         extra_files={CONDITIONS: conditions_text(steps, calibration)} if steps else {},
     )
-    return plan, footage.length
 
 
 def _conditions(

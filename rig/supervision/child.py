@@ -6,8 +6,8 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from rig.planning.plan import Plan
 from rig.processes.link import Command, Failure, Ready, Report, Wiring, run_child
-from rig.processes.plan import Plan
 from rig.processes.pulse import Pulse
 
 # Each stage has about one core to itself, so a library's own threads would only add to the jitter.

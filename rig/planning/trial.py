@@ -4,11 +4,11 @@ from pathlib import Path
 
 from calibration import Calibration
 from rig.errors import UserError
-from rig.experiment.feasibility import require_feasible, usable_footage
 from rig.experiment.model import Experiment, FileCamera
 from rig.experiment.yoking import load_playbacks
 from rig.limits import SETTINGS_MB, require_small
-from rig.processes.plan import Plan
+from rig.planning.feasibility import require_feasible, usable_footage
+from rig.planning.plan import Plan
 from rig.session.manifest import policy_copy
 
 
@@ -23,7 +23,8 @@ def plan_trial(experiment: Experiment, calibration: Calibration, folder: Path, h
     footage = usable_footage(camera)[0] if isinstance(camera, FileCamera) else None
     fps = footage.fps if footage else camera.fps
     assert fps
-    require_feasible(experiment, "The protocol", fps, protocol.schedule((0, 0)).end_s * fps)
+    frames = round(protocol.schedule(calibration.arena.centre).end_s * fps)
+    require_feasible(experiment, "The protocol", fps, frames)
     policies = {
         policy_copy(number): _read_policy(condition.own_policy[0])
         for number, condition in enumerate(protocol.conditions)
@@ -35,7 +36,7 @@ def plan_trial(experiment: Experiment, calibration: Calibration, folder: Path, h
         fps,
         folder,
         headless,
-        frames=round(protocol.schedule(calibration.arena.centre).end_s * fps),
+        frames=frames,
         footage=tuple(footage.files) if footage else (),
         extra_files=policies,
         playbacks=load_playbacks(protocol, calibration),

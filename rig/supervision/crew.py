@@ -7,10 +7,10 @@ from multiprocessing.connection import wait
 from typing import Any, NamedTuple
 
 from rig.bus.messages import EventKind
-from rig.processes.child import Child
+from rig.planning.plan import Plan
 from rig.processes.link import Command, Failure, Ready, Report, Start, Stop, Wiring
 from rig.processes.orders import Order, Orders
-from rig.processes.plan import Plan
+from rig.supervision.child import Child
 
 LOOK_EVERY_S = 0.1
 HUNG_S = 5.0

@@ -18,12 +18,12 @@ from rig.bus.ring import Ring
 from rig.console.address import open_door
 from rig.errors import RigFailure, UserError
 from rig.experiment.model import VirtualCamera
-from rig.processes.crew import Crew
+from rig.planning.plan import Plan
 from rig.processes.link import Pause, Wiring
 from rig.processes.orders import STOPPED, Order, Orders
-from rig.processes.plan import Plan
 from rig.session.space import hold_space, require_space
 from rig.session.writer import RecordingWriter, create_session
+from rig.supervision.crew import Crew
 from rig.virtual.optics import light_slots
 
 LEAD_S = 0.05  # from the order to start to time 0

@@ -1,0 +1,1 @@
+"""What is settled and checked before any process starts."""

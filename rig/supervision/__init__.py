@@ -1,0 +1,1 @@
+"""Starts a run's processes, watches them, and ends them in order."""
