@@ -33,8 +33,8 @@ TARGETS = {"--help": "0.5 s", "info": "0.5 s"}
 # For `rig.analyze`. The command does the same work, and is timed with all of the surrogates.
 FEW_SURROGATES = {"surrogates": 0, "speeds.surrogates": 19, "speeds.robustness_refits": 0}
 PREAMBLE = "import os, pickle, sys, estimator, numpy, rig; session = sys.argv[1]; os.chdir(sys.argv[2]); "
-# These need its result, and so get its cache.
-AFTER = dict.fromkeys(["rig.plot", "rig.write_report"], "rig.analyze")
+# Jobs that get another's cache: two need its result, and the movie has no cold run of its own.
+AFTER = {"rig.plot": "rig.analyze", "rig.write_report": "rig.analyze", "export 2 s as MP4": "review"}
 STUDY = "pickle.load(open('study', 'rb'))"
 
 
