@@ -38,13 +38,15 @@ def write_layer(
 def stimuli_shown(session: Session, tracks: Columns) -> list[int]:
     """The `seq` of the stimulus for each row of tracks, or -1 for none.
 
-    Where the estimator was down, no network names one. There it is the last that was sent before the tracks.
+    Where the estimator was down, or had only just started, no network names one. There it is the last that
+    was sent before the tracks.
     """
     networks, sent = (
         session.columns(Network, "tracks_seq", "stimulus_seq"),
         session.columns(Stimulus, "seq", "sent_ns"),
     )
     shown = np.r_[-1, sent["seq"]][np.searchsorted(sent["sent_ns"], tracks["sent_ns"])]
-    _, rows, named = np.intersect1d(tracks["seq"], networks["tracks_seq"], return_indices=True)
-    shown[rows] = [-1 if seq is None else seq for seq in networks["stimulus_seq"][named]]
+    informed = np.not_equal(networks["stimulus_seq"], np.array(None))
+    _, rows, named = np.intersect1d(tracks["seq"], networks["tracks_seq"][informed], return_indices=True)
+    shown[rows] = networks["stimulus_seq"][informed][named]
     return np.minimum.accumulate(shown[::-1])[::-1].tolist()  # never one newer than a later network names

@@ -26,7 +26,7 @@ from pathlib import Path
 
 import psutil
 
-import rig.cli, rig.cli.status, rig.importing.recording, rig.planning.replay, rig.processes.trial_plan
+import rig.cli, rig.cli.status, rig.importing.recording, rig.planning.replay, rig.planning.trial
 from rig.corrections.log import read_log
 from rig.errors import MISTAKES
 from tracker.models import load_detector

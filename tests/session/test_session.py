@@ -1,6 +1,7 @@
 import json
 import shutil
 import sqlite3
+from contextlib import closing
 
 import av
 import numpy as np
@@ -15,6 +16,7 @@ from rig.session.summary import summarise
 from rig.session.totals import keep_totals
 from rig.session.video import VideoWriter
 from rig.session.writer import RecordingWriter, create_session
+from rig.stages.layering import stimuli_shown
 from stimulus.fields import Rotation
 
 MS = 1_000_000
@@ -133,6 +135,16 @@ def test_conditions_are_found_on_a_camera_clock_that_drifts(tmp_path):
     periods, directions, _ = timeline(rig.open_session(tmp_path / "s"), np.full((20_000, 2, 2), [1.0, 0]))
     assert periods[1].frames.start == 19_010
     assert directions[19_009:19_011, 0, 1].tolist() == [1, -1]
+
+
+def test_a_restarted_estimator_costs_no_frame_its_stimulus_in_a_layer(filmed_trial, tmp_path):
+    folder = shutil.copytree(filmed_trial.folder, tmp_path / "s")
+    with closing(sqlite3.connect(folder / "recording.sqlite")) as database, database:
+        database.execute("UPDATE tracks SET sent_ns = sent_ns + 1")  # a simulation's clock stands still
+        database.execute("DELETE FROM network WHERE seq BETWEEN 100 AND 199")
+        database.execute("UPDATE network SET stimulus_seq = NULL WHERE seq = 200")
+    session = rig.open_session(folder)
+    assert stimuli_shown(session, session.columns(Tracks)) == list(range(360))
 
 
 def test_a_session_is_never_made_over_another(tmp_path):
