@@ -16,9 +16,9 @@ def require_new(path: Path) -> None:
         raise UserError(f"{path} already exists, and nothing is ever written over. Choose another --out.")
 
 
-def make_folder(folder: Path, exist_ok: bool) -> None:
+def make_folder(folder: Path) -> None:
     try:
-        folder.mkdir(parents=True, exist_ok=exist_ok)
+        folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise UserError(f"The folder {folder} can't be made: {error.strerror}.") from None
 

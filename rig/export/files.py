@@ -14,7 +14,7 @@ def prepare_files(folder: Path, names: Iterable[str]) -> list[Path]:
     files = [folder / name for name in names]
     for file in files:
         require_new(file)
-    make_folder(folder, exist_ok=True)
+    make_folder(folder)
     return files
 
 

@@ -12,8 +12,7 @@ from rig.conditions.file import CONDITIONS, conditions_text, read_conditions, re
 from rig.conditions.playback import stimulus_at
 from rig.errors import UserError
 from rig.experiment.model import Experiment, ImportedTracks, Subjects
-from rig.export.files import prepare_files
-from rig.files import drafted, require_new
+from rig.files import drafted, make_folder, require_new
 from rig.importing.clock import Clock, find_clock
 from rig.importing.columns import Columns
 from rig.importing.formats import read_tracks
@@ -86,7 +85,7 @@ def import_trial(
     except ValueError as error:
         raise UserError(f"{files[0]} has too few frames a second for a network: {error}.") from None
 
-    prepare_files(folder.parent, [])
+    make_folder(folder.parent)
     with drafted(folder) as draft:
         create_session(draft, manifest, {CONDITIONS: conditions_text(steps, calibration)} if steps else {})
         writer, numbering = RecordingWriter(draft), Numbering()

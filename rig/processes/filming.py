@@ -25,7 +25,7 @@ LOOK_AT_DISK_S = 0.25
 
 class Filming:
     def __init__(self, plan: Plan, ring: Ring) -> None:
-        self._plan, self._ring, self._table_bytes = plan, ring, plan.table_bytes
+        self._plan, self._ring = plan, ring
         self._waiting: SimpleQueue[tuple[FrameArrived, np.ndarray] | None] = SimpleQueue()
         self._done: deque[FrameFilmed] = deque()
         self._offered = self._filmed = 0
@@ -88,6 +88,6 @@ class Filming:
             self._trouble = f"it can't be written ({error.strerror})"
 
     def _crowds_the_tables(self) -> bool:
-        folder = self._plan.folder
-        still_needed = max(self._table_bytes - (folder / RECORDING).stat().st_size, self._table_bytes / 2)
+        folder, table_bytes = self._plan.folder, self._plan.table_bytes
+        still_needed = max(table_bytes - (folder / RECORDING).stat().st_size, table_bytes / 2)
         return free_bytes(folder) < still_needed

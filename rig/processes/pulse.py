@@ -4,9 +4,8 @@ import time
 from ctypes import c_uint64
 from multiprocessing.sharedctypes import RawValue
 
-LONGEST_LOOK_S = (
-    0.5  # more between two looks means that the watcher stood still too, as the whole computer may
-)
+# More between two looks means that the watcher stood still too, as the whole computer may.
+LONGEST_LOOK_S = 0.5
 
 
 class Pulse:

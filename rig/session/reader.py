@@ -149,8 +149,7 @@ class Session:
         if not any(event.kind == "closed" for event in events):
             return (
                 f"The recording is cut off at {self.duration_s:.1f} s: the computer or all of the rig's "
-                "processes "
-                "stopped at once, or it is still being written."
+                "processes stopped at once, or it is still being written."
             )
         return None
 

@@ -17,7 +17,7 @@ from rig.session.tables import columns_of
 def create_session(folder: Path, manifest: Manifest, extra_files: Mapping[str, str] = {}) -> None:
     """A new session that holds no messages yet. It appears whole or not at all."""
     require_new(folder)
-    make_folder(folder.parent, exist_ok=True)
+    make_folder(folder.parent)
     with drafted(folder) as draft:
         draft.mkdir()
         description = msgspec.json.format(msgspec.json.encode(manifest)).decode() + "\n"

@@ -15,7 +15,7 @@ def replay_one(footage: Path, options: Mapping[str, object], folder: Path) -> No
     The session gets its name only once it is whole, so that another worker can take over from one that died.
     """
     require_new(folder)
-    make_folder(folder.parent, exist_ok=True)
+    make_folder(folder.parent)
     with drafted(folder) as draft:
         given = {**options, "out": draft}
         flags = [
