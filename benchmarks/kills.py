@@ -3,12 +3,9 @@
 import os
 import random
 import signal
-import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
@@ -17,114 +14,40 @@ from typing import NamedTuple
 import av
 import psutil
 
-import rig
 from benchmarks.report import show
-from rig.bus.messages import Event, FrameArrived, Network, Tracks
-from rig.session.reader import Session
+from benchmarks.trial import PROCESSES, Trial, lingering, steered
+from rig.bus.messages import Event, FrameArrived, Tracks
 
-PROCESSES = "camera", "estimator", "policy", "projector", "recorder", "console"  # in the order of their start
 RESTARTED = "estimator", "policy", "console"
 VICTIMS = *PROCESSES, "supervisor", "all"
-
-
-def steered(camera: str) -> str:
-    """A closed-loop experiment, so that it has every process."""
-    return f"""
-fish = 5
-[camera]
-{camera}
-[[protocol.conditions]]
-label = "steered"
-seconds = 600
-policy = "set_point"
-share = 0.3
-"""
-
-
-class Trial:
-    """A trial that is under way. On leaving, none of its processes may be left."""
-
-    def __init__(
-        self,
-        folder: Path,
-        experiment: str,
-        command: Sequence[str] = ("-m", "rig", "run", "--headless"),
-        **popen: object,
-    ) -> None:
-        folder.mkdir(exist_ok=True)
-        (file := folder / "e.toml").write_text(experiment)
-        self.folder, self._known, self.output = folder / "session", {}, ""
-        self._log = folder / "output.txt"
-        with self._log.open("w") as log:
-            options = {
-                "stdin": subprocess.PIPE,
-                "stdout": log,
-                "stderr": log,
-                "start_new_session": True,
-            } | popen
-            self.process = subprocess.Popen([sys.executable, *command, file, "--out", self.folder], **options)
-
-    def __enter__(self) -> "Trial":
-        return self
-
-    def __exit__(self, failed: object, *_: object) -> None:
-        try:
-            if not failed:
-                self.process.wait(200)
-                _, left = psutil.wait_procs(self._known.values(), timeout=10)
-                assert all(each.status() == psutil.STATUS_ZOMBIE for each in left), f"{left} were left behind"
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-            self.output = self._log.read_text()
-
-    @property
-    def session(self) -> Session:
-        return rig.open_session(self.folder)
-
-    def wait_until(self, happened: Callable[[Session], object]) -> None:
-        deadline = time.perf_counter() + 120
-        while self.process.poll() is None and time.perf_counter() < deadline:
-            with suppress(rig.UserError):
-                if happened(self.session):
-                    self._known |= {each.pid: each for each in psutil.Process(self.process.pid).children()}
-                    return
-            time.sleep(0.1)
-        raise AssertionError(f"It never happened.\n{self._log.read_text()[-2000:]}")
-
-    def wait_for_networks(self, more: int) -> None:
-        before = self.session.count(Network) if self.folder.exists() else 0
-        self.wait_until(lambda session: session.count(Network) >= before + more)
-
-    def wait_for_event(self, text: str, times: int = 1) -> None:
-        self.wait_until(lambda session: sum(text in event.text for event in session.messages(Event)) >= times)
-
-    def processes(self) -> dict[str, psutil.Process]:
-        """Valid until one has been restarted."""
-        supervisor = psutil.Process(self.process.pid)
-        ours = [child for child in supervisor.children() if "spawn_main" in " ".join(child.cmdline())]
-        ours.sort(key=lambda child: (child.create_time(), child.pid))
-        return {"supervisor": supervisor, **dict(zip(PROCESSES, ours, strict=True))}
-
-    def stop(self) -> None:
-        self.process.communicate(b"stop\n", 200)
 
 
 class Aftermath(NamedTuple):
     trial: Trial
     tracks_lost_s: float  # from the last that was stored to the kill
     video_lost_s: float
-    left_behind: set[object]  # ports and shared memory
+    left_behind: set[str]  # sockets and shared memory
+
+
+def listening() -> set[str]:
+    """The sockets themselves, as another program may be given a port as soon as it is free."""
+    rows = map(str.split, Path("/proc/net/tcp").read_text().splitlines()[1:])
+    return {f"socket:[{row[9]}]" for row in rows if row[3] == "0A"}
+
+
+def held_by(supervisor: psutil.Process) -> set[str]:
+    ports = (each for each in supervisor.net_connections() if each.status == "LISTEN")
+    files = (each.path.removesuffix(" (deleted)") for each in supervisor.memory_maps())
+    sockets = {Path(f"/proc/{supervisor.pid}/fd/{port.fd}").readlink().name for port in ports}
+    assert sockets & listening(), "a leak would not be seen"
+    return sockets | {file for file in files if file.startswith("/dev/shm/")}
 
 
 def kill(folder: Path, victim: str, after_s: float, fps: float) -> Aftermath:
     with Trial(folder, steered(f'kind = "virtual"\nfps = {fps}')) as trial:
         trial.wait_for_networks(1)
         processes = trial.processes()
-        ports = {c.laddr for c in processes["supervisor"].net_connections() if c.status == "LISTEN"}
-        memory = {
-            Path(each.path.removesuffix(" (deleted)")) for each in processes["supervisor"].memory_maps()
-        }
+        held = held_by(processes["supervisor"])
         time.sleep(after_s)
         killed_ns = time.perf_counter_ns()
         if victim == "all":
@@ -141,8 +64,7 @@ def kill(folder: Path, victim: str, after_s: float, fps: float) -> Aftermath:
     with suppress(av.EOFError, av.InvalidDataError), av.open(trial.folder / "video.mkv") as video:
         for picture in video.decode(video=0):
             filmed_s = picture.time
-    left = {*(c.laddr for c in psutil.net_connections() if c.status == "LISTEN" and c.laddr in ports)}
-    left |= {file for file in memory if file.is_relative_to("/dev/shm") and file.exists()}
+    left = lingering(lambda: held & (listening() | set(map(str, Path("/dev/shm").iterdir()))))
     return Aftermath(trial, max((killed_ns - tracked_ns) / 1e9, 0), max(killed_s - filmed_s, 0), left)
 
 

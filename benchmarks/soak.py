@@ -11,9 +11,9 @@ from pathlib import Path
 import av
 import numpy as np
 
-from benchmarks.kills import Trial
 from benchmarks.report import show
 from benchmarks.running import reading_rows, shoalrig
+from benchmarks.trial import Trial
 from rig.bus.messages import FrameArrived, FrameFilmed, Network, Tracks
 from rig.session.reader import Session
 from rig.session.summary import summarise

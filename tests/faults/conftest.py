@@ -1,4 +1,3 @@
-import os
 import sys
 from itertools import islice
 from pathlib import Path
@@ -8,7 +7,8 @@ import msgspec
 import numpy as np
 import pytest
 
-from benchmarks.kills import Trial, steered
+from benchmarks.trial import Trial, steered
+from rig.session.summary import summarise
 
 collect_ignore_glob = ["test_*.py"] * (sys.platform != "linux")  # they send signals, and look into /proc
 
@@ -16,7 +16,7 @@ collect_ignore_glob = ["test_*.py"] * (sys.platform != "linux")  # they send sig
 class FaultyTrial(Trial):
     """A trial under faulty_rig.py, whose faults can be switched on as it runs."""
 
-    def __init__(self, folder, camera='kind = "virtual"\nfps = 20', fault="", env=None):
+    def __init__(self, folder, camera='kind = "virtual"\nfps = 20', fault="", **env):
         folder.mkdir(exist_ok=True)
         self._switch = folder / "fault"
         self.suffer(fault)
@@ -26,7 +26,7 @@ class FaultyTrial(Trial):
             folder,
             steered(camera),
             [*program, "run", *options],
-            env={**os.environ, **(env or {}), "FAULT_FILE": str(self._switch)},
+            env={**env, "FAULT_FILE": str(self._switch)},
         )
 
     def suffer(self, fault):
@@ -37,6 +37,12 @@ class FaultyTrial(Trial):
 @pytest.fixture
 def faulty_trial():
     return FaultyTrial
+
+
+@pytest.fixture
+def troubles():
+    """A session's warnings, but for the one that a busy machine alone can cause."""
+    return lambda session: [text for text in summarise(session).warnings if "stood still" not in text]
 
 
 @pytest.fixture

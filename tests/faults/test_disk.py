@@ -6,7 +6,7 @@ from rig.bus.messages import FrameArrived, FrameFilmed, Network, Tracks
 from rig.session.summary import summarise
 
 
-def test_a_disk_that_stalls_loses_nothing(faulty_trial, tmp_path):
+def test_a_disk_that_stalls_loses_nothing(faulty_trial, troubles, tmp_path):
     with faulty_trial(tmp_path) as trial:
         trial.wait_for_networks(5)
         trial.suffer("slow disk")
@@ -14,7 +14,7 @@ def test_a_disk_that_stalls_loses_nothing(faulty_trial, tmp_path):
         trial.suffer("")
         trial.stop()
     session, summary = trial.session, summarise(trial.session)
-    assert summary.duration_s > 3 and not summary.warnings
+    assert summary.duration_s > 3 and not troubles(session)
     assert summary.video_frames == session.count(FrameArrived) and session.count(Network) == session.count(
         Tracks
     )

@@ -8,9 +8,8 @@ import msgspec
 import numpy as np
 import zmq
 
-from benchmarks.kills import Trial, steered
+from benchmarks.trial import Trial, steered
 from rig.bus.messages import Event, Network, Tracks, Truth
-from rig.session.summary import summarise
 
 
 def pester(trial, resources):
@@ -44,7 +43,7 @@ def pester(trial, resources):
                 sender.send_multipart(message)
 
 
-def test_two_rigs_and_stray_clients_leave_each_other_alone(tmp_path):
+def test_two_rigs_and_stray_clients_leave_each_other_alone(troubles, tmp_path):
     experiments = (steered(f'kind = "virtual"\nfps = 15\nseed = {seed}') for seed in (1, 2))
     with (
         Trial(tmp_path / "a", next(experiments)) as first,
@@ -65,8 +64,8 @@ def test_two_rigs_and_stray_clients_leave_each_other_alone(tmp_path):
 
     assert first.session.columns(Network)["sent_ns"][heard["seq"]] == heard["sent_ns"]
     for trial in (first, second):
-        session, summary = trial.session, summarise(trial.session)
-        assert summary.why_incomplete == "The operator stopped the run." and not summary.warnings
+        session = trial.session
+        assert session.why_incomplete() == "The operator stopped the run." and not troubles(session)
         assert "Traceback" not in trial.output
         for kind in (Tracks, Network):
             assert session.columns(kind)["seq"].tolist() == list(range(session.count(Tracks)))

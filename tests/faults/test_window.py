@@ -57,7 +57,7 @@ def test_a_minimised_window_comes_back_after_a_pause_and_a_closed_one_ends_the_t
     shoalrig, faulty_trial, display, tmp_path
 ):
     assert "display = 0  (960×720" in shoalrig("devices", env={**os.environ, "DISPLAY": display}).stdout
-    with faulty_trial(tmp_path, CAMERA, env={"DISPLAY": display}) as trial:
+    with faulty_trial(tmp_path, CAMERA, DISPLAY=display) as trial:
         trial.wait_until(lambda session: session.count(Stimulus) and shows_dots_fullscreen(tmp_path))
         minimise_all(display)
         trial.wait_until(lambda session: len(session.spans()) == 3 and shows_dots_fullscreen(tmp_path))
