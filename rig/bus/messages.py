@@ -190,7 +190,7 @@ class Numbering:
         self._sent = dict.fromkeys(TOPICS, 0)
 
     def stamp(self, message: Message, now_ns: int) -> None:
-        # A network takes its tracks' number, which stays unique when the estimator is restarted.
-        message.seq = message.tracks_seq if isinstance(message, Network) else self._sent[message.topic]
+        if not isinstance(message, Network):  # which has its tracks' number, unique through any restart
+            message.seq = self._sent[message.topic]
         message.sent_ns = now_ns
         self._sent[message.topic] += 1

@@ -33,7 +33,7 @@ def _record(link: Link, filming: Filming | None, scribe: Scribe) -> None:
         if message:
             scribe.add(message)
             lost, expected[message.topic] = message.seq - expected[message.topic], message.seq + 1
-            # Events have many senders, and a restarted estimator explains its own gap.
+            # Events have many senders, but a full queue drops every topic alike. A restart is no loss.
             if lost > 0 and not isinstance(message, Event) and not getattr(message, "reset", False):
                 scribe.note("failed", f"{lost} {message.topic} messages were lost.")
         if isinstance(message, FrameArrived) and filming:

@@ -60,14 +60,16 @@ class Verification:
         decisions = session.messages(Decision) if self._with_decisions else iter(())
         decision = next(decisions, None)
         deciding = DecidingStage(experiment) if decision else None
+        expected_seq = 0
         for network in session.messages(Network):
             tracks = all_tracks.seek(network.tracks_seq)
             stimulus = None if network.stimulus_seq is None else all_stimuli.seek(network.stimulus_seq)
-            if network.reset:  # perhaps because the estimator's process was restarted
+            if network.seq != expected_seq:  # the estimator's process was restarted
                 estimation.forget()
+            expected_seq = network.seq + 1
             self.networks.compare(network, estimation.step(tracks, stimulus))
             if deciding and stimulus and decision and decision.network_seq == network.seq:
-                if decision.fresh:  # perhaps because the policy's process was restarted
+                if decision.seq == 0:  # the policy's process was started, or restarted
                     deciding.forget()
                 self.decisions.compare(decision, deciding.step(network, tracks, stimulus))
                 decision = next(decisions, None)

@@ -8,6 +8,8 @@ import pytest
 from rig.bus.messages import Decision, Network, Stimulus, Tracks, Truth
 from rig.errors import UserError
 from rig.experiment.model import Experiment, VirtualCamera
+from rig.stages.deciding import DecidingStage
+from rig.stages.estimation import EstimationStage
 from rig.stages.showing import ShowingStage
 from rig.virtual.optics import true_calibration
 from rig.virtual.simulation import run_loop, simulate
@@ -105,3 +107,20 @@ def test_a_users_policy_may_fail_and_verify_reproduces_it(shoalrig, tmp_path):
     database.close()
     report = shoalrig("verify", session.folder, "--trust-policy", status=1).stdout
     assert "1 of 80 DIFFER, first s_att at frame 60" in report and "first target at frame 7" in report
+
+
+def test_verify_finds_a_policy_or_an_estimator_that_started_afresh_for_no_reason(
+    monkeypatch, shoalrig, tmp_path
+):
+    def lapse(stage):
+        def step(self, message, *rest, original=stage.step):
+            if message.frame == 30:
+                self.forget()
+            return original(self, message, *rest)
+
+        monkeypatch.setattr(stage, "step", step)
+
+    lapse(EstimationStage), lapse(DecidingStage)
+    session = simulate(experiment(Condition(**PATCH, seconds=2, policy="random")), tmp_path / "s")
+    report = shoalrig("verify", session.folder, status=1).stdout
+    assert "first reset at frame 30" in report and "first fresh at frame 30" in report
