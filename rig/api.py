@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from rig.conditions.timeline import EARLY_S, periods_of
+from rig.conditions.timeline import EARLY_S, Timeline
 from rig.errors import UserError
 from rig.export.tables import tables_of
 from rig.session.reader import Session, open_session
@@ -27,7 +27,7 @@ Source = Session | str | os.PathLike
 def table(session: Source, name: str = "tracks") -> pl.DataFrame:
     """One of the tables that `shoalrig export` writes, from the best tracks, with each row's condition."""
     session = _opened(session).best()
-    periods = periods_of(session)
+    periods = Timeline(session).periods
     tables = tables_of(session, periods)
     rows = pl.concat(tables[_one_of(name, tables, "table")]).fill_nan(None)
     if "time_s" not in rows.columns or "condition" in rows.columns:

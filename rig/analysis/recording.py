@@ -7,12 +7,9 @@ import numpy as np
 
 from estimator.hmm.observations import WHOLE_TRIAL
 from rig.analysis.settings import Settings
-from rig.bus.messages import Stimulus
-from rig.conditions.timeline import EARLY_S, Period, timeline
+from rig.conditions.timeline import EARLY_S, Period, Timeline
 from rig.errors import UserError
-from rig.session.clocks import camera_pace
 from rig.session.reader import Session
-from stimulus.fields import Patch
 
 
 class Segment(NamedTuple):
@@ -52,12 +49,13 @@ def read_recording(session: Session, settings: Settings) -> Recording:
     paths = session.trajectories()
     if not np.isfinite(paths.positions).any():
         raise UserError(f"No fish was seen in {session.folder}.")
-    periods, directions, source = timeline(session, paths.positions)
-    if source == "none":
+    timeline = Timeline(session)
+    periods, directions = timeline.periods, timeline.directions(paths.positions)
+    if timeline.source == "none":
         whole = Period(WHOLE_TRIAL, 0.0, session.duration_s, slice(None), False, 0.0, (np.nan, np.nan), None)
         segments = [Segment(1, whole, whole.start_s, whole.end_s, False)]
     else:
-        segments = _trimmed(periods, _patch_times(session), settings)
+        segments = _trimmed(periods, timeline.patch_times(), settings)
     recording = Recording(session, paths.times, paths.positions, directions, segments)
     segments[:] = [segment for segment in segments if len(paths.times[recording.frames(segment)])]
     if not segments:
@@ -75,13 +73,3 @@ def _trimmed(periods: list[Period], patch_times: np.ndarray, settings: Settings)
         patch = bool(((patch_times >= period.start_s) & (patch_times < period.end_s)).any())
         segments.append(Segment(place, period, period.start_s + trim_s, period.end_s - trim_s, patch))
     return segments
-
-
-def _patch_times(session: Session) -> np.ndarray:
-    shown = session.columns(Stimulus, "time_s", "field")
-    return (
-        camera_pace(session)
-        * shown["time_s"][
-            np.array([isinstance(each, Patch) and each.visible for each in shown["field"]], bool)
-        ]
-    )

@@ -46,7 +46,7 @@ def export(
     from rich.console import Console
     from rich.progress import Progress
 
-    from rig.conditions.timeline import periods_of
+    from rig.conditions.timeline import Timeline
     from rig.export.files import prepare_files, write_csv, write_parquet
     from rig.export.tables import tables_of
     from rig.session.gaps import gaps_in
@@ -69,7 +69,9 @@ def export(
         )
     writers = {Format.csv: write_csv, Format.parquet: write_parquet}
     if tabular := [kind for kind in writers if kind in wanted]:
-        periods = periods_of(session)  # now, so that a faulty conditions file stops an export at its start
+        periods = Timeline(
+            session
+        ).periods  # now, so that a faulty conditions file stops an export at its start
         for kind in tabular:
             tables = tables_of(session, periods)
             jobs |= {f"{name}.{kind}": partial(writers[kind], parts) for name, parts in tables.items()}

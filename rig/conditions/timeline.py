@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -11,7 +12,7 @@ from rig.bus.messages import Stimulus
 from rig.conditions.file import CONDITIONS, read_conditions, require_overlap, schedule_of
 from rig.session.clocks import camera_pace
 from rig.session.reader import Columns, Session
-from stimulus.fields import Field, Rotation
+from stimulus.fields import Field, Patch, Rotation
 from stimulus.protocol import INTERLUDES
 from stimulus.schedule import Step
 
@@ -31,62 +32,64 @@ class Period(NamedTuple):
     clockwise: bool | None  # of the directions, which a control has too; None for a patch
 
 
-class Timeline(NamedTuple):
-    periods: list[Period]  # in order. Time between them belongs to no condition. Empty if there are none.
-    directions: np.ndarray | None  # (frames, fish, 2) unit vectors, or None if there never was a stimulus
-    source: Literal["file", "recording", "none"]
+class Timeline:
+    """The conditions in the session's conditions.csv if it has one, and otherwise those recorded."""
 
+    def __init__(self, session: Session) -> None:
+        self._session, self._typed = session, _typed_steps(session)
 
-def timeline(session: Session, positions: np.ndarray) -> Timeline:
-    """The conditions in the session's conditions.csv if it has one, and otherwise those recorded.
+    @property
+    def source(self) -> Literal["file", "recording", "none"]:
+        if self._typed is not None:
+            return "file"
+        return "recording" if self._session.count(Stimulus) else "none"
 
-    `positions` is (frames, fish, 2) in the tank, with a row for each of `session.times`. A control has
-    directions too, those of the rotation beside it, so that fish that mill anyway can be told apart.
-    """
-    steps = _typed_steps(session)
-    if steps is None:
-        shown, pace = session.columns(Stimulus, "time_s", "step", "field"), camera_pace(session)
-        directions = _directions(session, positions, pace * shown["time_s"], shown["field"])
-        return Timeline(
-            _recorded_periods(session, shown, pace), directions, "none" if directions is None else "recording"
-        )
-    if (schedule := schedule_of(steps)) is None:
-        return Timeline(periods_of(session), None, "file")
-    starts = [step.start_s for step in schedule.steps]
-    fields = [schedule.at(start_s)[1] for start_s in starts]
-    return Timeline(periods_of(session), _directions(session, positions, starts, fields), "file")
+    @cached_property
+    def periods(self) -> list[Period]:
+        """In order. Acclimation, rests and pauses test nothing, and are left out."""
+        if self._typed is None:
+            periods = self._recorded_periods()
+        else:
+            periods = [_typed_period(self._session, step) for step in self._typed]
+        return [p for p in periods if p.label.lower() not in INTERLUDES and p.start_s < p.end_s]
 
+    def directions(self, positions: np.ndarray) -> np.ndarray | None:
+        """The stimulus at each fish as a unit vector, or None if there never was one.
 
-def periods_of(session: Session) -> list[Period]:
-    """Acclimation, rests and pauses test nothing, and are left out."""
-    steps = _typed_steps(session)
-    if steps is None:
-        return _recorded_periods(session, session.columns(Stimulus, "step", "field"), camera_pace(session))
-    periods = []
-    for step in steps:
-        speed = math.nan if step.visible and not step.speed_deg_s else step.speed_deg_s
-        field = Rotation(step.centre, step.clockwise, speed, 0.0, step.visible)
-        periods.append(_period(session, step.label, step.start_s, step.end_s, [field]))
-    return _tests(periods)
+        `positions` is (frames, fish, 2) in the tank, with a row for each of `session.times`. A control has
+        directions too, those of the rotation beside it, so that fish that mill anyway can be told apart.
+        """
+        if self._typed is None:
+            return self.recorded_directions(positions)
+        if (schedule := schedule_of(self._typed)) is None:
+            return None
+        starts = [step.start_s for step in schedule.steps]
+        return _directions(self._session, positions, starts, [schedule.at(start_s)[1] for start_s in starts])
 
+    def recorded_directions(self, positions: np.ndarray) -> np.ndarray | None:
+        """Those that the recorded networks were fitted to, whatever the file says."""
+        return _directions(self._session, positions, self._pace * self._shown["time_s"], self._shown["field"])
 
-def recorded_directions(session: Session, positions: np.ndarray) -> np.ndarray | None:
-    shown = session.columns(Stimulus, "time_s", "field")
-    return _directions(session, positions, camera_pace(session) * shown["time_s"], shown["field"])
+    def patch_times(self) -> np.ndarray:
+        patch = np.array([isinstance(each, Patch) and each.visible for each in self._shown["field"]], bool)
+        return self._pace * self._shown["time_s"][patch]
 
+    @cached_property
+    def _shown(self) -> Columns:
+        return self._session.columns(Stimulus, "time_s", "step", "field")
 
-def _recorded_periods(session: Session, shown: Columns, pace: float) -> list[Period]:
-    order = np.argsort(shown["step"], kind="stable")
-    steps, fields = shown["step"][order], shown["field"][order]
-    periods = []
-    for step, label, start_s, end_s in session.spans():
-        first, stop = np.searchsorted(steps, [step, step + 1])
-        periods.append(_period(session, label, pace * start_s, pace * end_s, [*fields[first:stop]]))
-    return _tests(periods)
+    @cached_property
+    def _pace(self) -> float:
+        return camera_pace(self._session)
 
-
-def _tests(periods: Iterable[Period]) -> list[Period]:
-    return [p for p in periods if p.label.lower() not in INTERLUDES and p.start_s < p.end_s]
+    def _recorded_periods(self) -> list[Period]:
+        order, pace = np.argsort(self._shown["step"], kind="stable"), self._pace
+        steps, fields = self._shown["step"][order], self._shown["field"][order]
+        periods = []
+        for step, label, start_s, end_s in self._session.spans():
+            first, stop = np.searchsorted(steps, [step, step + 1])
+            periods.append(_period(self._session, label, pace * start_s, pace * end_s, [*fields[first:stop]]))
+        return periods
 
 
 def _typed_steps(session: Session) -> list[Step] | None:
@@ -97,6 +100,12 @@ def _typed_steps(session: Session) -> list[Step] | None:
     if session.why_incomplete() is None:
         require_overlap(steps, file, 0.0, session.duration_s)
     return steps
+
+
+def _typed_period(session: Session, step: Step) -> Period:
+    speed = math.nan if step.visible and not step.speed_deg_s else step.speed_deg_s
+    field = Rotation(step.centre, step.clockwise, speed, 0.0, step.visible)
+    return _period(session, step.label, step.start_s, step.end_s, [field])
 
 
 def _directions(

@@ -11,7 +11,7 @@ import numpy as np
 
 from estimator.network import NetworkSettings, fit_network
 from rig.bus.messages import Encounter, Stimulus, Tracks
-from rig.conditions.timeline import periods_of
+from rig.conditions.timeline import Timeline
 from rig.corrections.effects import correct_encounters, correct_tracks
 from rig.corrections.log import Correction
 from rig.export.windows import window_delay
@@ -31,7 +31,7 @@ class Uncorrected:
         self.manifest, paths = session.manifest, session.trajectories()
         self.times, self.encounters = paths.times, list(session.messages(Encounter))
         self.per_fish = {name: getattr(paths, name) for name in PER_FISH}
-        self.periods = periods_of(session)
+        self.periods = Timeline(session).periods
         # A row for each tracked frame, so that a refit sees the frames and the stimuli that a layer's does.
         tracked = session.columns(Tracks, "frame", "seq", "sent_ns")
         shown = session.columns(Stimulus, "seq", "step", "field")

@@ -5,7 +5,7 @@ import numpy as np
 
 from rig.bus.messages import Network
 from rig.colours import fish_colour
-from rig.conditions.timeline import periods_of, recorded_directions
+from rig.conditions.timeline import Timeline
 from rig.export.windows import window_delay
 from rig.session.reader import Session
 
@@ -27,8 +27,8 @@ class Overlay:
         calibration, fish = session.manifest.calibration, session.manifest.fish
         self._calibration, self._frames = calibration, frames
         self._paths = paths = session.trajectories()
-        self._periods = periods_of(session)
-        self._directions = recorded_directions(session, paths.positions)  # those that the weights are for
+        timeline = Timeline(session)
+        self._periods, self._directions = timeline.periods, timeline.recorded_directions(paths.positions)
         self._trail = round(TRAIL_S * session.manifest.fps)
         self._colours = [tuple(bytes.fromhex(fish_colour(k)[1:])[::-1]) for k in range(fish)]
         self._sources, self._pulls, self._stimulus = _strongest_pulls(session, frames)

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from calibration import Calibration
 from rig.conditions.file import conditions_text, read_conditions, schedule_of
-from rig.conditions.timeline import timeline
+from rig.conditions.timeline import Timeline
 from rig.errors import UserError
 from rig.experiment.model import Experiment
 from rig.session.reader import open_session
@@ -93,20 +93,20 @@ def test_an_edited_file_outranks_the_recording(tmp_path):
     protocol = Protocol(conditions=paper_conditions(1.0)[:2], acclimation_s=0.5, rest_s=0.5)
     session = simulate(Experiment(fish=2, protocol=protocol), tmp_path / "trial")
     positions = session.trajectories().positions
-    recorded = timeline(session, positions)
+    recorded = Timeline(session)
     assert recorded.source == "recording"
     assert [(p.label, p.frames, p.shown, p.rotation_deg_s) for p in recorded.periods] == [
         ("C", slice(30, 90), False, 0), ("S1", slice(120, 180), True, 17.16)
     ]  # fmt: skip
     tangent = (positions - 20) @ (1j, -1)
-    assert_allclose(recorded.directions @ (1, 1j), tangent / np.abs(tangent))
+    assert_allclose(recorded.directions(positions) @ (1, 1j), tangent / np.abs(tangent))
 
     shutil.copytree(session.folder, tmp_path / "edited")
     (tmp_path / "edited/conditions.csv").write_text(
         "label,start,end,rotation,centre_cm\nback,1,9,ccw,20 20\n"
     )
-    edited = timeline(open_session(tmp_path / "edited"), positions)
+    edited = Timeline(open_session(tmp_path / "edited"))
     (period,) = edited.periods
     assert (edited.source, period.label, period.frames, period.end_s) == ("file", "back", slice(60, 180), 3)
     assert period.shown and math.isnan(period.rotation_deg_s)
-    assert_allclose(edited.directions, -recorded.directions)
+    assert_allclose(edited.directions(positions), -recorded.directions(positions))

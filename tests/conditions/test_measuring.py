@@ -11,7 +11,7 @@ from calibration.homography import transform
 from rig.bus.messages import Network, Stimulus
 from rig.conditions.footage import measure_conditions, shows_dots
 from rig.conditions.stretches import find_stretches
-from rig.conditions.timeline import periods_of
+from rig.conditions.timeline import Timeline
 from rig.session.reader import open_session
 from tracker.sources import Frame
 from tracker.sources.footage import open_footage
@@ -85,7 +85,7 @@ def test_a_replay_recovers_a_virtual_trials_stimulus_from_its_video(shoalrig, fi
         "replay", filmed_trial.folder / "video.mkv", "--fish", 5, "--group", "G7", "--out", tmp_path / "s"
     )
     session = open_session(tmp_path / "s")
-    control, dots = periods_of(session)
+    control, dots = Timeline(session).periods
     assert "conditions.csv" in done.stdout and session.manifest.experiment["subjects"]["group"] == "G7"
     assert not control.shown and dots.rotation_deg_s == pytest.approx(68.64, rel=0.02)
     assert (dots.start_s, dots.end_s) == pytest.approx((3, 6), abs=0.2)

@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 from rig.bus.messages import Network
 from rig.cli.export import Format, export
-from rig.conditions.timeline import periods_of
+from rig.conditions.timeline import Timeline
 from rig.errors import UserError
 from rig.experiment.model import Experiment
 from rig.export import tables
@@ -57,7 +57,7 @@ def test_tables_hold_what_was_recorded(trial, out):
 def test_parquet_equals_csv_however_it_is_batched(trial, out, tmp_path, monkeypatch):
     monkeypatch.setattr(reader, "BATCH_VALUES", 1000)  # thirteen parts
     export(trial.folder, tmp_path, [Format.parquet])
-    for name in tables_of(trial, periods_of(trial)):
+    for name in tables_of(trial, Timeline(trial).periods):
         table = pl.read_parquet(tmp_path / f"{name}.parquet")
         from_csv = pl.read_csv(out / f"{name}.csv", schema=table.schema)
         assert_frame_equal(from_csv.with_columns(pl.col(pl.String).str.strip_prefix("'")), table)
@@ -79,7 +79,7 @@ def test_an_export_imports_again(trial, out, tmp_path, name):
     before, after = trial.trajectories(), again.trajectories()
     assert_allclose(after.times, before.times)
     assert_allclose(after.positions_px, before.positions_px, atol=1e-4)
-    period = periods_of(again)[0]
+    period = Timeline(again).periods[0]
     assert (period.label, period.frames, period.rotation_deg_s) == (LABEL, slice(0, 120), -30)
     if name != "movement.csv":
         assert_allclose(after.positions, before.positions, atol=1e-4)

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from estimator.network import fit_network
 from rig.bus.messages import Network
-from rig.conditions.timeline import timeline
+from rig.conditions.timeline import Timeline
 from rig.errors import UserError
 from rig.importing.trials import Roster, Trial, group_trials
 from rig.session.reader import open_session
@@ -30,7 +30,7 @@ def test_the_recorded_network_is_the_batch_fit_of_each_condition(imported):
         riders(), fps=25, px_per_cm=20, conditions=HEADER + "with,0,2.5,30,500,400\nagainst,3,6,-30,500,400"
     )
     positions, recorded = session.trajectories().positions, session.columns(Network)
-    periods, directions, _ = timeline(session, positions)
+    periods, directions = Timeline(session).periods, Timeline(session).directions(positions)
     assert np.flatnonzero(recorded["reset"]).tolist() == [0, 63, 75]
     for period in periods:
         fitted = fit_network(positions[period.frames], 25, directions[period.frames])
@@ -40,7 +40,7 @@ def test_the_recorded_network_is_the_batch_fit_of_each_condition(imported):
 
 def test_conditions_go_by_the_files_own_clock(imported):
     session = imported(riders(first_frame=2500), fps=25, conditions=HEADER + "S,102,104,30,500,400")
-    (period,) = timeline(session, session.trajectories().positions).periods
+    (period,) = Timeline(session).periods
     assert (period.start_s, period.end_s, period.frames) == (2, 4, slice(50, 100))
     with pytest.raises(UserError, match="the recording from 100 to 106 s"):
         imported(riders(first_frame=2500), fps=25, conditions=HEADER + "S,2,4,30,500,400")
@@ -48,8 +48,9 @@ def test_conditions_go_by_the_files_own_clock(imported):
 
 def test_conditions_without_rotation_have_no_stimulus(imported):
     session = imported(riders(), fps=25, conditions=HEADER + "before,0,3,,,\nafter,3,6,0,,")
-    found = timeline(session, session.trajectories().positions)
-    assert [period.label for period in found.periods] == ["before", "after"] and found.directions is None
+    found = Timeline(session)
+    assert [period.label for period in found.periods] == ["before", "after"]
+    assert found.directions(session.trajectories().positions) is None
     assert np.isnan(session.columns(Network, "s_stim")["s_stim"]).all()
 
 

@@ -10,7 +10,7 @@ import pytest
 import rig
 from calibration import Calibration
 from rig.bus.messages import Event, FrameArrived, Network, Stimulus, Tracks
-from rig.conditions.timeline import timeline
+from rig.conditions.timeline import Timeline
 from rig.session.manifest import Manifest
 from rig.session.summary import summarise
 from rig.session.totals import keep_totals
@@ -132,8 +132,9 @@ def test_conditions_are_found_on_a_camera_clock_that_drifts(tmp_path):
         field = Rotation((0, 0), step == 0, 3, 4, True)
         writer.write(Stimulus(time_s=time_s, step=step, condition=f"S{step}", field=field))
     writer.close()
-    periods, directions, _ = timeline(rig.open_session(tmp_path / "s"), np.full((20_000, 2, 2), [1.0, 0]))
-    assert periods[1].frames.start == 19_010
+    timeline = Timeline(rig.open_session(tmp_path / "s"))
+    directions = timeline.directions(np.full((20_000, 2, 2), [1.0, 0]))
+    assert timeline.periods[1].frames.start == 19_010
     assert directions[19_009:19_011, 0, 1].tolist() == [1, -1]
 
 
