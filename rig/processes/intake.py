@@ -11,6 +11,7 @@ from rig.experiment.cameras import open_camera, rate_complaint
 from rig.processes.link import Link
 from rig.virtual.camera import VirtualDevice
 from tracker.sources import Frame
+from tracker.sources.cameras import FootageCamera
 from tracker.sources.vetting import Rate, VettedCamera
 
 LOOK_EVERY_S = 1.0
@@ -38,6 +39,8 @@ class Intake:
                 begun = self._link.started.is_set() and self._link.trial_time(arrival_ns / 1e9) >= 0
                 if not begun and isinstance(self._camera, VettedCamera):
                     self._camera.jumps.clear()  # a first frame that waited in the driver looks like one
+                if isinstance(self._camera, FootageCamera):
+                    self._camera.held = not begun
                 yield self._announce(frame, arrival_ns) if begun else frame, arrival_ns, begun
 
     def _announce(self, frame: Frame, arrival_ns: int) -> Frame:

@@ -3,8 +3,6 @@
 import json
 import subprocess
 import sys
-import time
-from contextlib import suppress
 
 import av
 import cv2
@@ -13,7 +11,8 @@ import numpy as np
 import pytest
 
 import rig
-from rig.bus.messages import Decision, Event, FrameArrived, Network, Stimulus
+from benchmarks.trial import Trial
+from rig.bus.messages import Decision, Event, FrameArrived, Network, Stimulus, Tracks, Truth
 from rig.session.summary import summarise
 
 SHORT = """
@@ -45,23 +44,13 @@ class HangsOnce:
 """
 
 
-def write(folder, camera='kind = "virtual"\nfps = 30', seconds=0.5, first="speed_deg_s = 30"):
-    (file := folder / "e.toml").write_text(SHORT.format(camera=camera, seconds=seconds, first=first))
+def short(camera='kind = "virtual"\nfps = 30', seconds=0.5, first="speed_deg_s = 30"):
+    return SHORT.format(camera=camera, seconds=seconds, first=first)
+
+
+def write(folder, *arguments, **options):
+    (file := folder / "e.toml").write_text(short(*arguments, **options))
     return file
-
-
-def wait_until(process, folder, happened):
-    while process.poll() is None:
-        time.sleep(0.1)
-        with suppress(rig.UserError):
-            if happened(rig.open_session(folder)):
-                return
-    pytest.fail("the trial ended early")
-
-
-def start(file, out, *options, **popen):
-    command = [sys.executable, "-m", "rig", "run", file, "--out", out, *options]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, text=True, bufsize=1, **popen)
 
 
 def test_init_never_writes_over_an_experiment(shoalrig, tmp_path):
@@ -71,16 +60,15 @@ def test_init_never_writes_over_an_experiment(shoalrig, tmp_path):
 
 
 def test_the_operator_notes_pauses_and_stops_and_only_a_whole_trial_moves_the_square_on(shoalrig, tmp_path):
-    with start(write(tmp_path, seconds=600), tmp_path / "stopped", "--headless") as trial:
-        for typed, steps in (("", 1), ("fish 2 jumped\nPause\n", 2), ("resume\n", 3)):
-            trial.stdin.write(typed)
-            wait_until(trial, tmp_path / "stopped", lambda session, n=steps: len(session.spans()) == n)
-        trial.stdin.write("stop\n")
-    session = rig.open_session(tmp_path / "stopped")
+    with Trial(tmp_path, short(seconds=600)) as trial:
+        for steps, typed in enumerate(("fish 2 jumped\nPause", "resume", "stop"), 1):
+            trial.wait_until(lambda session, steps=steps: len(session.spans()) == steps)
+            trial.type(typed)
+    session = trial.session
     assert [span.condition for span in session.spans()] == ["a", "pause", "a"]
     said = [(event.kind, event.text) for event in session.messages(Event) if event.stage == "operator"]
     assert said[:3] == [("note", "fish 2 jumped"), ("paused", ""), ("resumed", "")]
-    assert trial.returncode == 0 and session.why_incomplete() == "The operator stopped the run."
+    assert trial.process.returncode == 0 and session.why_incomplete() == "The operator stopped the run."
 
     for name, order in (("first", ["a", "b"]), ("second", ["b", "a"])):
         shoalrig("run", write(tmp_path), "--headless", "--out", tmp_path / name, stdin=subprocess.DEVNULL)
@@ -89,11 +77,10 @@ def test_the_operator_notes_pauses_and_stops_and_only_a_whole_trial_moves_the_sq
 
 def test_a_policy_that_hangs_is_restarted_and_never_freezes_the_projector(shoalrig, tmp_path):
     (tmp_path / "mine.py").write_text(HANGS_ONCE)
-    file = write(tmp_path, seconds=600, first='policy = "mine.py:HangsOnce"')
-    with start(file, tmp_path / "s", "--headless") as trial:
-        wait_until(trial, tmp_path / "s", lambda s: s.columns(Decision, "fresh")["fresh"][:-10].sum() == 2)
-        trial.stdin.write("stop\n")
-    session = rig.open_session(tmp_path / "s")
+    with Trial(tmp_path, short(seconds=600, first='policy = "mine.py:HangsOnce"')) as trial:
+        trial.wait_until(lambda session: session.columns(Decision, "fresh")["fresh"][:-10].sum() == 2)
+        trial.stop()
+    session = trial.session
     decided = session.columns(Decision, "time_s")["time_s"]
     hung_at = decided[np.diff(decided).argmax()]
     meanwhile = [s for s in session.messages(Stimulus) if hung_at + 1 < s.time_s < hung_at + 2]
@@ -107,6 +94,18 @@ def test_a_policy_that_cannot_load_stops_the_run_before_it_starts(shoalrig, tmp_
     file = write(tmp_path, first='policy = "mine.py:Mine"')
     assert "SyntaxError" in shoalrig("run", file, "--headless", "--out", tmp_path / "s", status=2).stderr
     assert not (tmp_path / "s").exists()
+
+
+def test_footage_in_place_of_a_camera_starts_with_the_trial(shoalrig, filmed_trial, tmp_path):
+    (tmp_path / "calibration.json").write_bytes(msgspec.json.encode(filmed_trial.manifest.calibration))
+    camera = f'kind = "file"\nfps = 20\npath = {json.dumps(str(filmed_trial.folder / "video.mkv"))}'
+    shoalrig("run", write(tmp_path, camera, seconds=2), "--headless", "--out", tmp_path / "s")
+    session = rig.open_session(tmp_path / "s")
+    tracks = session.columns(Tracks)
+    true = filmed_trial.columns(Truth)["positions"][tracks["frame"]]
+    errors_cm = np.linalg.norm(tracks["positions"][:, :, None] - true[:, None], axis=3).min(axis=2)
+    assert session.why_incomplete() is None and np.isfinite(errors_cm).mean() > 0.9
+    assert np.nanmedian(errors_cm) < 0.1
 
 
 @pytest.fixture

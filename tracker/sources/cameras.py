@@ -18,20 +18,27 @@ class Camera(Protocol):
 
 
 class FootageCamera:
-    """Recorded footage at its own pace, in place of a camera."""
+    """Recorded footage at its own pace, in place of a camera. While `held`, it repeats its picture."""
 
     def __init__(self, footage: Footage) -> None:
-        self._footage = footage
-        self._frames: Iterator[Frame] = footage.frames()
+        self.held, self._frames = False, self._play(footage)
         self._start: float | None = None
 
     def grab(self) -> Frame:
-        frame = next(self._frames, None)
-        if frame is None:
-            raise SourceError(f"The footage in {self._footage.files[0]} ended before the trial did.")
+        frame = next(self._frames)
         self._start = self._start or time.perf_counter()
         time.sleep(max(self._start + frame.time_s - time.perf_counter(), 0))
         return frame
 
     def close(self) -> None:
         pass
+
+    def _play(self, footage: Footage) -> Iterator[Frame]:
+        repeats = 0
+        for frame in footage.frames():
+            while True:
+                yield Frame(frame.number + repeats, frame.time_s + repeats / footage.fps, frame.image)
+                if not self.held:
+                    break
+                repeats += 1
+        raise SourceError(f"The footage in {footage.files[0]} ended before the trial did.")
