@@ -89,7 +89,7 @@ def train(
 def _harvest(videos: list[Path], fish: int, fps: float | None) -> tuple[list["Sample"], list["Sample"]]:
     """The end of each video is held back, since neighbouring frames are nearly the same picture."""
     from rig.experiment.model import FileCamera
-    from rig.planning.feasibility import usable_footage
+    from rig.planning.footage import usable_footage
     from tracker.models import load_detector
     from tracker.training.harvest import harvest
 

@@ -19,6 +19,7 @@ from rig.importing.formats import read_tracks
 from rig.importing.gaps import open_gaps
 from rig.importing.geometry import place
 from rig.importing.tracked import side_by_side, spread
+from rig.planning.feasibility import require_feasible
 from rig.session.manifest import FileReference, Manifest
 from rig.session.reader import Session, Trajectories, open_session
 from rig.session.totals import keep_totals
@@ -80,10 +81,8 @@ def import_trial(
         sources=tuple(map(FileReference.of, files)),
         found={"format": tracked.format, "fish_names": tracked.names, "origin_s": clock.origin_s},
     )
-    try:
-        estimation = EstimationStage(fish, clock.fps, experiment.estimator, calibration)
-    except ValueError as error:
-        raise UserError(f"{files[0]} has too few frames a second for a network: {error}.") from None
+    require_feasible(experiment, str(files[0]), clock.fps, len(clock.times))
+    estimation = EstimationStage(fish, clock.fps, experiment.estimator, calibration)
 
     make_folder(folder.parent)
     with drafted(folder) as draft:

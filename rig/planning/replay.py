@@ -10,7 +10,8 @@ from rig.conditions.footage import measure_conditions, shows_dots
 from rig.errors import UserError
 from rig.experiment.files import load_calibration
 from rig.experiment.model import Experiment, FileCamera
-from rig.planning.feasibility import require_feasible, usable_footage
+from rig.planning.feasibility import require_feasible
+from rig.planning.footage import usable_footage
 from rig.planning.plan import Plan
 from stimulus.schedule import Step
 from tracker.sources import Frame

@@ -7,7 +7,8 @@ from rig.errors import UserError
 from rig.experiment.model import Experiment, FileCamera
 from rig.experiment.yoking import load_playbacks
 from rig.limits import SETTINGS_MB, require_small
-from rig.planning.feasibility import require_feasible, usable_footage
+from rig.planning.feasibility import require_feasible
+from rig.planning.footage import usable_footage
 from rig.planning.plan import Plan
 from rig.session.manifest import policy_copy
 

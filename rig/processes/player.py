@@ -8,6 +8,7 @@ from pathlib import Path
 from rig.bus.messages import FrameArrived, Progress
 from rig.conditions.playback import stimulus_at
 from rig.experiment.model import FileCamera
+from rig.limits import require_room
 from rig.processes.findings import publish_findings
 from rig.processes.glimpses import Glimpses
 from rig.processes.handoff import read_ahead
@@ -33,6 +34,7 @@ def main(link: Link) -> None:
     recorded, unrecorded = -1, deque[int]()
     for frame in read_ahead(footage.frames(), DECODED_AHEAD):
         link.pulse.beat()
+        require_room(camera.path, frame.number + 1, link.plan.experiment.fish)  # it may not state its length
         if camera.realtime:
             link.stopping.wait(frame.time_s - link.now())
         while len(unrecorded) > UNRECORDED and not link.stopping.is_set():

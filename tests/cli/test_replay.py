@@ -4,6 +4,7 @@ import subprocess
 import sys
 from itertools import islice
 
+import av
 import cv2
 import numpy as np
 import polars as pl
@@ -111,3 +112,25 @@ def test_a_schedulers_worker_in_another_folder_replays_them(shoalrig, clips, tmp
     assert "can't be read as a video" in done.stderr and "1 of 2 trials were not replayed: bad" in done.stderr
     session = rig.open_session(tmp_path / "all" / "fish1")
     assert (len(session.times), session.why_incomplete(), session.manifest.paced) == (10, None, False)
+
+
+def test_footage_of_no_stated_length_ends_at_the_limit_and_keeps_what_came_before(filmed_trial, tmp_path):
+    with av.open(filmed_trial.folder / "video.mkv") as video, av.open(tmp_path / "raw.h264", "w") as raw:
+        stream = raw.add_stream_from_template(video.streams.video[0])
+        for packet in islice(video.demux(), 60):
+            packet.stream = stream
+            raw.mux(packet)
+    (launcher := tmp_path / "launcher.py").write_text(  # the player's process imports it too
+        "import rig.cli, rig.limits\n"
+        "rig.limits.MOST_POSITIONS = 5 * 40\n"
+        "if __name__ == '__main__':\n"
+        "    rig.cli.main()\n"
+    )
+    command = [
+        sys.executable,
+        launcher,
+        *["replay", "raw.h264", "--fish", "5", "--fps", "60", "--headless", "--out", "s"],
+    ]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2 and "The limit is 40 with 5 fish" in done.stderr
+    assert len(rig.open_session(tmp_path / "s").best().trajectories().positions) == 40
