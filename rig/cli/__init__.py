@@ -10,6 +10,7 @@ from rig.cli.export import export
 from rig.cli.importing import import_tracks
 from rig.cli.info import info
 from rig.cli.preparation import calibrate, check, devices, init
+from rig.cli.repair import repair
 from rig.cli.replay import replay
 from rig.cli.review import review
 from rig.cli.train import train
@@ -33,6 +34,7 @@ for command in (
     run,
     replay,
     info,
+    repair,
     review,
     analyze,
     verify,

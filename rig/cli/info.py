@@ -44,6 +44,8 @@ def print_summary(session: "Session") -> None:
     ]
     if summary.unestimated_frames:
         rows.append(("Network", f"none was estimated live for {summary.unestimated_frames} tracked frames"))
+    if summary.kind in ("live", "replay") and summary.best_tracks == "live" and summary.seen_share:
+        rows.append(("Tracks", "have had no second pass; `shoalrig repair` runs it"))
     if summary.encounters:
         doubtful = f"{summary.doubtful_encounters} of {summary.encounters} close encounters"
         rows.append(("Identities", f"in doubt after {doubtful}, in the {summary.best_tracks} tracks"))

@@ -8,18 +8,16 @@ from typing import Any, TextIO, cast
 from rich.console import Console
 from rich.live import Live
 
-from rig.bus.messages import Tracks
 from rig.cli.info import print_summary
 from rig.cli.keyboard import HINT, listen_to_keyboard
+from rig.cli.repair import second_pass
 from rig.cli.status import Status
 from rig.errors import RigFailure, UserError
 from rig.files import require_new
 from rig.planning.plan import Plan
 from rig.processes.orders import Orders
-from rig.progress import work_through
 from rig.session.manifest import MANIFEST
 from rig.session.reader import open_session
-from rig.session.totals import keep_totals
 from rig.supervision import supervisor
 
 
@@ -35,9 +33,9 @@ def run_with_status(
                 completed()
         except (UserError, RigFailure):
             with suppress(UserError):  # the cause of the failure is what the operator must hear of
-                _second_pass(plan)
+                second_pass(plan.folder)
             raise
-        _second_pass(plan)
+        second_pass(plan.folder)
     finally:
         if (plan.folder / MANIFEST).exists():
             _say_what_next(plan)
@@ -52,14 +50,6 @@ def _run(plan: Plan, keyboard: bool, hold: bool) -> None:
     ) as live:
         orders = listen_to_keyboard(live) if keyboard else Orders()
         supervisor.run(plan, Status(live, plan.frames, HINT if keyboard else "").watch, orders, hold)
-
-
-def _second_pass(plan: Plan) -> None:
-    from rig.stages.repairing import repair  # late, as it loads the estimator
-
-    keep_totals(session := open_session(plan.folder))
-    if frames := session.count(Tracks):
-        work_through(repair(session, plan.experiment.estimator), "Second pass", frames)
 
 
 def _say_what_next(plan: Plan) -> None:

@@ -60,9 +60,13 @@ class Session:
         """
         if (log := read_log(self.folder, self.manifest.fish)).corrections:
             return Session(self._recording, self.manifest, "corrected", log)
-        return Session(
-            self._recording, self.manifest, "repaired" if (self.folder / REPAIRED).exists() else "live"
-        )
+        repaired = Session(self._recording, self.manifest, "repaired")
+        # A recording that was read while it grew has fewer tracks than the layer that was made at its end.
+        if (self.folder / REPAIRED).exists() and repaired.count(Tracks) == self._recording.count(
+            Tracks.topic
+        ):
+            return repaired
+        return Session(self._recording, self.manifest)
 
     def uncorrected(self) -> "Session":
         """The layer that this one's corrections were made to."""

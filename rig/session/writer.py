@@ -3,12 +3,13 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import msgspec
 
 from rig.bus.messages import RECORDED, Message
+from rig.errors import UserError
 from rig.files import drafted, make_folder, require_new
 from rig.session.manifest import MANIFEST, RECORDING, Manifest
 from rig.session.tables import columns_of
@@ -63,3 +64,14 @@ class RecordingWriter:
         with suppress(sqlite3.OperationalError):
             self._database.execute("PRAGMA journal_mode=DELETE")
         self._database.close()
+
+
+def seal(folder: Path) -> None:
+    """Close a recording as its recorder would have. SQLite refuses while anyone else has it open."""
+    try:
+        with closing(sqlite3.connect(folder / RECORDING, timeout=0)) as database:
+            database.execute("PRAGMA journal_mode=DELETE")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorname == "SQLITE_BUSY":
+            raise UserError(f"{folder} is still being written, or is open in another program.") from None
+        raise UserError(f"{folder} can't be written: {error}.") from None

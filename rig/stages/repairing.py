@@ -14,7 +14,7 @@ from rig.stages.layering import write_layer
 from tracker.repair import bridge_gaps, true_order
 
 
-def repair(session: Session, settings: NetworkSettings) -> Iterator[None]:
+def write_repaired(session: Session) -> Iterator[None]:
     """Does the work, yielding after each frame. The layer gets its name only once it is whole."""
     manifest = session.manifest
     tracks, encounters = session.columns(Tracks), list(session.messages(Encounter))
@@ -31,5 +31,6 @@ def repair(session: Session, settings: NetworkSettings) -> Iterator[None]:
         doubt = 1 - each.doubt if each.corrected else each.doubt
         return replace(each, fish=fish, other=other, doubt=doubt, corrected=False)
 
+    settings = manifest.settings(NetworkSettings, "estimator")
     with drafted(session.folder / REPAIRED) as draft:
         yield from write_layer(session, draft, tracks, map(renamed, encounters), settings)

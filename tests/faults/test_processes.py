@@ -10,7 +10,8 @@ from urllib.request import ProxyHandler, build_opener
 import numpy as np
 import pytest
 
-from benchmarks.kills import RESTARTED, Trial, kill, steered
+from benchmarks.kills import RESTARTED, kill
+from benchmarks.trial import Trial, steered
 from rig.bus.messages import FrameArrived, FrameFilmed, Network, Stimulus, Tracks
 from rig.session.summary import summarise
 
@@ -45,7 +46,7 @@ def test_the_estimator_the_policy_and_the_console_come_back(shoalrig, tmp_path, 
                 process.send_signal(blow)
         trial.wait_for_event("is back, after a gap of", times=3)
         trial.wait_for_networks(30)
-        url = re.search(r"Console: (\S+)", (tmp_path / "output.txt").read_text())[1]
+        url = re.search(r"Console: (\S+)", trial.output)[1]
         assert build_opener(ProxyHandler({})).open(url, timeout=100).status == 200
         trial.stop()
 
@@ -70,6 +71,33 @@ def test_the_estimator_the_policy_and_the_console_come_back(shoalrig, tmp_path, 
     assert shown[repaired["stimulus_seq"][in_gap].astype(int)] == pytest.approx(
         tracks["time_s"][in_gap], abs=1
     )
+
+
+def test_a_trial_that_was_cut_off_gets_its_second_pass_later(shoalrig, tmp_path):
+    with Trial(tmp_path, VIRTUAL) as trial:
+        trial.wait_for_networks(30)
+        assert "still being written" in shoalrig("repair", trial.folder, status=2).stderr
+        trial.wait_for_networks(10)
+        os.killpg(trial.process.pid, signal.SIGKILL)
+    assert "shoalrig repair" in shoalrig("info", trial.folder).stdout
+    live = trial.session.columns(Tracks)
+    assert "cut off" in (said := shoalrig("repair", trial.folder).stdout) and "shoalrig repair" not in said
+    assert "has had its second pass" in shoalrig("repair", trial.folder).stdout
+    best = trial.session.best()
+    assert best.layer == "repaired" and best.columns(Network)["frame"].tolist() == live["frame"].tolist()
+    np.testing.assert_equal(trial.session.columns(Tracks), live)
+    assert not list(trial.folder.glob("*-wal"))
+
+
+def test_a_trial_whose_console_was_killed_is_complete(tmp_path):
+    with Trial(tmp_path, VIRTUAL.replace("seconds = 600", "seconds = 4")) as trial:
+        trial.wait_for_networks(1)
+        trial.type("pause")  # so that it can't end first, however slow the machine
+        trial.processes()["console"].kill()
+        trial.wait_for_event("The console is back")
+        trial.type("resume")
+    summary = summarise(trial.session)
+    assert trial.process.returncode == 0 and summary.complete and not summary.unestimated_frames
 
 
 def test_a_trial_goes_on_without_an_estimator_that_keeps_dying(tmp_path):
@@ -102,11 +130,11 @@ def test_a_hung_projector_or_recorder_ends_the_trial_in_order(faulty_trial, tmp_
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c_or_a_shutdown_loses_nothing(tmp_path, number):
     with Trial(tmp_path, VIRTUAL) as trial:
-        trial.wait_for_networks(10)
+        trial.wait_for_networks(11)
         os.killpg(trial.process.pid, number)
     session = trial.session
     assert trial.process.returncode == 130 and session.why_incomplete() == "The operator stopped the run."
-    assert session.count(Network) == session.count(Tracks) >= 10
+    assert session.count(Network) == session.count(Tracks) > 10
     assert session.count(FrameFilmed) == session.count(FrameArrived)
 
 

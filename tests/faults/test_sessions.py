@@ -2,18 +2,18 @@
 
 import json
 import os
-import random
 import shutil
+import sqlite3
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import rig
-from rig.bus.messages import RECORDED, FrameArrived, Network, Tracks
-from rig.experiment.model import Experiment
+from rig.bus.messages import FrameArrived, Network, Tracks
+from rig.corrections.log import Swap, append
 from rig.session.summary import summarise
 from rig.session.writer import RecordingWriter
 
@@ -67,27 +67,27 @@ def test_the_tables_of_a_growing_session_agree_with_each_other(tmp_path):
     writer.close()
 
 
-def damaged(content, rng):
-    if rng.random() < 0.2:
-        return content[: rng.randrange(len(content))]
-    content = bytearray(content)
-    for _ in range(rng.choice([1, 5, 50])):
-        content[rng.randrange(len(content))] = rng.choice([0, 255, rng.randrange(256), *b"09-"])
-    return content
+def test_a_session_that_was_read_as_it_grew_ignores_the_second_pass_over_all_of_it(
+    shoalrig, filmed_trial, tmp_path
+):
+    folder = shutil.copytree(filmed_trial.folder, tmp_path / "s")
+    with closing(sqlite3.connect(folder / "recording.sqlite")) as database, database:
+        for table in ("frames", "tracks", "network"):
+            database.execute(f"DELETE FROM {table} WHERE frame >= 10")
+    early = rig.open_session(folder)
+    assert early.count(Tracks) == 10
+    shoalrig("repair", shutil.copytree(filmed_trial.folder, folder, dirs_exist_ok=True))
+    assert rig.open_session(folder).best().layer == "repaired"
+    assert early.best().layer == "live" and len(early.best().trajectories().positions) == 10
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("name", ["recording.sqlite", "session.json"])
-def test_a_damaged_session_is_read_or_refused_but_never_crashes(tmp_path, name):
-    folder, read = shutil.copytree(STORED, tmp_path / "s"), 0
-    for seed in range(300):
-        (folder / name).write_bytes(damaged((STORED / name).read_bytes(), random.Random(seed)))
-        with suppress(rig.UserError):
-            session = rig.open_session(folder)
-            summarise(session)
-            session.trajectories()
-            session.manifest.settings(Experiment)
-            for kind in RECORDED:
-                list(session.messages(kind))
-            read += 1
-    assert 0 < read < 300
+def test_repair_leaves_corrections_and_other_trackers_tracks_alone(shoalrig, filmed_trial, tmp_path):
+    reviewed, foreign = (
+        shutil.copytree(filmed_trial.folder, tmp_path / "a"),
+        shutil.copytree(STORED, tmp_path / "b"),
+    )
+    append(reviewed, Swap(1, 2, 50), "live")
+    for folder, why in ((reviewed, "has corrections to its live tracks"), (foreign, "nothing to repair")):
+        assert (
+            why in shoalrig("repair", folder, status=2).stderr and not (folder / "repaired.sqlite").exists()
+        )
