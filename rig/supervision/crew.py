@@ -14,7 +14,8 @@ from rig.supervision.child import Child
 
 LOOK_EVERY_S = 0.1
 HUNG_S = 5.0
-PATIENT_S = 30.0  # for a process that waits for a disk, or loads again; the recorder loses nothing meanwhile
+LOADING_S = 30.0  # for a process that gets ready during the trial
+DISK_S = 30.0  # for one that waits for a disk; the recorder loses nothing meanwhile
 RESTARTS_A_MINUTE = 5  # more would only take the processor from the tracker
 FAREWELL_S = 1.0
 
@@ -125,10 +126,10 @@ class Crew:
 
     def _patience_s(self, child: Child) -> float:
         if not self._plan.live:
-            return PATIENT_S if self.ending else math.inf
+            return DISK_S if self.ending else math.inf
         if not child.ready:
-            return PATIENT_S if self._start else math.inf  # a first run compiles
-        return PATIENT_S if child.name == "recorder" else HUNG_S
+            return LOADING_S if self._start else math.inf  # a first run compiles
+        return DISK_S if child.name == "recorder" else HUNG_S
 
     def _spawn(self, name: str) -> None:
         wiring = self._wiring if name == "console" else self._wiring._replace(door=None)

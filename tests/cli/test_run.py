@@ -130,7 +130,9 @@ ImageFilename = {json.dumps(str(tmp_path / "frames"))}
 def test_a_basler_trial_counts_failed_frames_as_dropped(shoalrig, emulator, tmp_path):
     # Commands reach the emulator only inside the camera's process, which imports this launcher too.
     (launcher := tmp_path / "launcher.py").write_text(
+        "from rig.experiment import cameras\n"
         "from tracker.sources.basler import BaslerDevice\n"
+        "cameras.RATE_TOLERANCE = 1  # the emulator is only as fast as the machine\n"
         "grab = BaslerDevice.grab\n"
         "def failing(self):\n"
         "    if self._number % 10 == 5:\n"

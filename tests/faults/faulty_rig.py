@@ -95,7 +95,7 @@ precede(Painter, "paint", note_the_picture)
 precede(shutil, "disk_usage", lambda _: suffering("little room") and shutil._ntuple_diskusage(0, 0, 5e6))
 precede(time, "time", lambda: suffering("clock ahead") and time.time_ns() / 1e9 + 3600)
 if suffering("impatient"):
-    crew.PATIENT_S = 3.0
+    crew.DISK_S = 3.0
 
 if __name__ == "__main__":
     sys.exit(main())
