@@ -1,52 +1,15 @@
-"""The `shoalrig` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+"""The `shoalrig` command. Every process of a run imports this anew, so it loads next to nothing."""
 
 import gc
 import sys
 
-import typer
-
-from rig.cli.analyze import analyze
-from rig.cli.export import export
-from rig.cli.importing import import_tracks
-from rig.cli.info import info
-from rig.cli.preparation import calibrate, check, devices, init
-from rig.cli.repair import repair
-from rig.cli.replay import replay
-from rig.cli.review import review
-from rig.cli.train import train
-from rig.cli.trials import demo, run
-from rig.cli.verify import verify
 from rig.errors import MISTAKES, RigFailure
-
-app = typer.Typer(
-    help="Closed-loop experiments on fish schools: track, estimate who influences whom, project, record.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
-)
-for command in (
-    demo,
-    init,
-    devices,
-    calibrate,
-    check,
-    run,
-    replay,
-    info,
-    repair,
-    review,
-    analyze,
-    verify,
-    export,
-    train,
-):
-    app.command()(command)
-app.command("import")(import_tracks)
 
 
 def main() -> None:
     gc.set_threshold(100_000)  # by default, a third of reading a long session goes on looking for cycles
+    from rig.cli.commands import app
+
     try:
         app()
     except (*MISTAKES, RigFailure, OSError) as error:  # the last such as a disk that fills

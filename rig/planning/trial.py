@@ -8,7 +8,6 @@ from rig.experiment.model import Experiment, FileCamera
 from rig.experiment.yoking import load_playbacks
 from rig.limits import SETTINGS_MB, require_small
 from rig.planning.feasibility import require_feasible
-from rig.planning.footage import usable_footage
 from rig.planning.plan import Plan
 from rig.session.manifest import policy_copy
 
@@ -21,7 +20,11 @@ def plan_trial(experiment: Experiment, calibration: Calibration, folder: Path, h
             "The experiment names a real camera but no display, so the fish would see nothing. Set `display` "
             "under [projector], or rehearse with --headless."
         )
-    footage = usable_footage(camera)[0] if isinstance(camera, FileCamera) else None
+    footage = None
+    if isinstance(camera, FileCamera):
+        from rig.planning.footage import usable_footage  # late, as it loads FFmpeg
+
+        footage, _ = usable_footage(camera)
     fps = footage.fps if footage else camera.fps
     assert fps
     frames = round(protocol.schedule(calibration.arena.centre).end_s * fps)

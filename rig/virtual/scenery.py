@@ -15,7 +15,7 @@ def draw_scenery(
     """
     height, width = shape = tank_points.shape[:2]
     outward = np.abs(tank_points - arena.centre) - np.divide(arena.size, 2)
-    beyond_wall = outward.max(axis=2).astype(np.float32)
+    beyond_wall = np.maximum(outward[..., 0], outward[..., 1]).astype(np.float32)
     floor = np.clip(-beyond_wall / 0.08, 0, 1)
 
     bench = np.full(shape, 60, np.uint8)
@@ -30,7 +30,8 @@ def draw_scenery(
     outside = bench * (1 - wall) + wall * (135 + 35 * np.cos(beyond_wall * 12))
     room = 32 * floor + outside * (1 - floor)
 
-    vignette = 1 - 0.22 * np.square((tank_points - arena.centre) / arena.size).sum(axis=2) / 0.5
+    off_centre = np.square((tank_points - arena.centre) / arena.size)
+    vignette = 1 - 0.22 * (off_centre[..., 0] + off_centre[..., 1]) / 0.5
     stains = 1 + 0.012 * cv2.resize(
         rng.standard_normal((14, 14)), (width, height), interpolation=cv2.INTER_CUBIC
     )

@@ -26,13 +26,13 @@ from pathlib import Path
 
 import psutil
 
-import rig.cli, rig.cli.status, rig.importing.recording, rig.planning.replay, rig.planning.trial
+import rig.cli.commands, rig.cli.status, rig.importing.recording, rig.planning.replay, rig.planning.trial
 from rig.corrections.log import read_log
 from rig.errors import MISTAKES
 from tracker.models import load_detector
 
 def command(line):
-    rig.cli.app([*line.split(), "--out", "new"], standalone_mode=False)
+    rig.cli.commands.app([*line.split(), "--out", "new"], standalone_mode=False)
 
 cap = psutil.Process().memory_info().vms + 700_000_000
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
