@@ -69,9 +69,7 @@ def export(
         )
     writers = {Format.csv: write_csv, Format.parquet: write_parquet}
     if tabular := [kind for kind in writers if kind in wanted]:
-        periods = Timeline(
-            session
-        ).periods  # now, so that a faulty conditions file stops an export at its start
+        periods = Timeline(session).periods  # now, so that a faulty conditions file stops it at its start
         for kind in tabular:
             tables = tables_of(session, periods)
             jobs |= {f"{name}.{kind}": partial(writers[kind], parts) for name, parts in tables.items()}

@@ -11,6 +11,7 @@ def repair(folder: SessionFolder) -> None:
     """Run the second pass that Ctrl-C, a kill or a power cut prevented. What was recorded stays as it is."""
     from rig.bus.messages import Tracks
     from rig.session.reader import open_session
+    from rig.session.totals import keep_totals
     from rig.session.writer import seal
 
     session = open_session(folder)
@@ -24,16 +25,16 @@ def repair(folder: SessionFolder) -> None:
         raise UserError(f"{folder} holds no tracks from shoalrig's tracker, so there is nothing to repair.")
     seal(folder)
     second_pass(folder)
-    print_summary(open_session(folder))
+    keep_totals(session := open_session(folder))
+    print_summary(session)
 
 
 def second_pass(folder: Path) -> None:
     from rig.bus.messages import Tracks
     from rig.progress import work_through
     from rig.session.reader import open_session
-    from rig.session.totals import keep_totals
     from rig.stages.repairing import write_repaired
 
-    keep_totals(session := open_session(folder))
+    session = open_session(folder)
     if frames := session.count(Tracks):
         work_through(write_repaired(session), "Second pass", frames)

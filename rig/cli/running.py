@@ -18,6 +18,7 @@ from rig.planning.plan import Plan
 from rig.processes.orders import Orders
 from rig.session.manifest import MANIFEST
 from rig.session.reader import open_session
+from rig.session.totals import keep_totals
 from rig.supervision import supervisor
 
 
@@ -38,6 +39,8 @@ def run_with_status(
         second_pass(plan.folder)
     finally:
         if (plan.folder / MANIFEST).exists():
+            keep_totals(session := open_session(plan.folder))
+            print_summary(session)
             _say_what_next(plan)
 
 
@@ -53,7 +56,6 @@ def _run(plan: Plan, keyboard: bool, hold: bool) -> None:
 
 
 def _say_what_next(plan: Plan) -> None:
-    print_summary(open_session(plan.folder))
     folder = f'"{plan.folder}"' if " " in str(plan.folder) else plan.folder
     print(f"\nThe session is in {plan.folder}. Next:")
     print(f"  shoalrig review {folder}")

@@ -60,13 +60,11 @@ class Session:
         """
         if (log := read_log(self.folder, self.manifest.fish)).corrections:
             return Session(self._recording, self.manifest, "corrected", log)
+        live = Session(self._recording, self.manifest)
         repaired = Session(self._recording, self.manifest, "repaired")
         # A recording that was read while it grew has fewer tracks than the layer that was made at its end.
-        if (self.folder / REPAIRED).exists() and repaired.count(Tracks) == self._recording.count(
-            Tracks.topic
-        ):
-            return repaired
-        return Session(self._recording, self.manifest)
+        fits = (self.folder / REPAIRED).exists() and repaired.count(Tracks) == live.count(Tracks)
+        return repaired if fits else live
 
     def uncorrected(self) -> "Session":
         """The layer that this one's corrections were made to."""

@@ -136,6 +136,7 @@ def test_ctrl_c_or_a_shutdown_loses_nothing(tmp_path, number):
     assert trial.process.returncode == 130 and session.why_incomplete() == "The operator stopped the run."
     assert session.count(Network) == session.count(Tracks) > 10
     assert session.count(FrameFilmed) == session.count(FrameArrived)
+    assert (trial.folder / "totals.json").exists()
 
 
 def test_a_trial_outlasts_its_terminal(tmp_path):

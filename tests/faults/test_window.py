@@ -49,7 +49,7 @@ def minimise_all(display):
 
 def shows_dots_fullscreen(folder):
     screen = np.fromfile(folder / "Xvfb_screen0", np.uint8)[-960 * 720 * 4 :].reshape(720, 960, 4)[..., 1]
-    dots = cv2.connectedComponents((screen < 200).astype(np.uint8))[0] - 1
+    dots = cv2.connectedComponents((screen < 150).astype(np.uint8))[0] - 1
     return dots >= 45 and screen[:20, :20].min() == 255 and screen[-1, -1] == screen[25, 25] == 235
 
 
