@@ -82,6 +82,14 @@ def _latency_rows(session: Session) -> Rows:
     return rows
 
 
+def _machine_row(session: Session) -> tuple[str, str, str]:
+    """Drawing the tank is the same work in every frame, so its delay shows how busy the machine was."""
+    frames = session.columns(FrameArrived, "time_s", "arrival_ns")
+    late_ms = frames["arrival_ns"] / 1e6 - frames["time_s"] * 1e3
+    medians = (f"{np.median(part):.1f}" for part in np.array_split(late_ms - late_ms.min(), 10))
+    return "Drawing the tank, p50 of each tenth above the quickest", f"{', '.join(medians)} ms", ""
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(sys.argv[1] if sys.argv[1:] else scratch)
@@ -90,7 +98,7 @@ def main() -> None:
             trial.wait_for_networks(1)
             rows = _memory_rows(trial, blocks * BLOCK_MINUTES * 60)
             trial.process.wait()
-        rows += _frame_rows(trial.session) + _latency_rows(trial.session)
+        rows += _frame_rows(trial.session) + _latency_rows(trial.session) + [_machine_row(trial.session)]
         show("A long trial", [*rows, ("verify", shoalrig("verify", trial.folder).strip(), "all equal")])
         show("Reading it", reading_rows(trial.folder))
 
